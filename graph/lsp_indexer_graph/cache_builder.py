@@ -1,0 +1,86 @@
+"""Fill the SQLite query cache from a graph. It holds nothing that the GraphML lacks."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable
+
+from .errors import IndexerError
+from .model import FileRecord, Graph, external_parts, family
+
+_TABLES = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE files (path TEXT PRIMARY KEY, language, coverage, reason, server, sha256, test, line_count,
+    sites_internal, sites_external, sites_dynamic, sites_unresolved);
+CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, start_line, end_line, signature, doc,
+    public, test, role, implicit, escapes, aliases, signature_hash, body_hash);
+CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
+CREATE TABLE open_sites (file TEXT, family, owner, name TEXT, line, kind, member, reason, within);
+CREATE TABLE mentions (name TEXT, file TEXT);
+"""
+_INDEXES = """
+CREATE INDEX nodes_id ON nodes (id);
+CREATE INDEX nodes_name ON nodes (name);
+CREATE INDEX nodes_file ON nodes (file);
+CREATE INDEX edges_source ON edges (source);
+CREATE INDEX edges_target ON edges (target);
+CREATE INDEX open_name ON open_sites (name);
+CREATE INDEX open_file ON open_sites (file);
+CREATE INDEX open_reflection ON open_sites (family) WHERE kind = 'reflection';
+CREATE INDEX mentions_name ON mentions (name);
+"""
+_INSERT_NODE = f"INSERT INTO nodes VALUES ({', '.join('?' * 18)})"
+_BLANK = (0, 0, "", "", 0, 0, "", "", "", "", "", "")
+
+
+def fill(db: sqlite3.Connection, graph: Graph, stamp: str) -> None:
+    db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + _TABLES)
+    _insert(db, graph.files.values())
+    _finish(db, graph, stamp)
+    db.executescript(_INDEXES)
+
+
+def patch(db: sqlite3.Connection, old: Graph, new: Graph, stamp: str) -> None:
+    """Turn a cache of `old` into a cache of `new`, touching only the files that differ."""
+    db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
+    for path, record in old.files.items():
+        if new.files.get(path) != record:
+            db.execute("DELETE FROM edges WHERE source IN (SELECT id FROM nodes WHERE file = ?)", (path,))
+            db.execute("DELETE FROM files WHERE path = ?", (path,))
+            db.execute("DELETE FROM nodes WHERE file = ?", (path,))
+            db.execute("DELETE FROM open_sites WHERE file = ?", (path,))
+            db.executemany(
+                "DELETE FROM mentions WHERE name = ? AND file = ?", [(n, path) for n in record.mentions.split()]
+            )
+    _insert(db, [record for path, record in new.files.items() if old.files.get(path) != record])
+    db.execute("DELETE FROM nodes WHERE file = ''")
+    db.execute("DELETE FROM meta")
+    _finish(db, new, stamp)
+
+
+def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
+    for record in records:
+        path, language = record.path, record.language
+        try:
+            db.execute(f"INSERT INTO files VALUES ({', '.join('?' * 12)})", record[:12])
+            name = path.rpartition("/")[2]
+            own = (path, "file", name, path, 1, record.line_count, "", "", 0, record.test, *_BLANK[6:])
+            db.executemany(_INSERT_NODE, [(path, language, *row) for row in (own, *record.symbols)])
+            db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", record.edges)
+            db.executemany(
+                "INSERT INTO open_sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [(path, family(language), *site) for site in record.open_sites],
+            )
+            db.executemany("INSERT INTO mentions VALUES (?, ?)", [(name, path) for name in record.mentions.split()])
+        except (UnicodeEncodeError, OverflowError, sqlite3.ProgrammingError) as error:
+            message = f"The graph's record of {path!a} holds a value that no index has ({error})."
+            raise IndexerError("damaged_graph", message, "Rebuild it with `lsp-indexer index --full`.") from None
+
+
+def _finish(db: sqlite3.Connection, graph: Graph, stamp: str) -> None:
+    parts = ((node_id, *external_parts(node_id)) for node_id in graph.externals())
+    rows = [("", language, node_id, "external", name, qual, *_BLANK) for node_id, language, qual, name in parts]
+    db.executemany(_INSERT_NODE, rows)
+    db.executemany("INSERT INTO meta VALUES (?, ?)", [("stamp", stamp), ("graph", json.dumps(graph.meta))])
+    db.commit()

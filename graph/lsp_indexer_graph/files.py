@@ -1,0 +1,42 @@
+"""Replace a file so that a reader sees all of the old one or all of the new one."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+TEMPORARY = ".tmp"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a fresh name beside `path`; move it into place if the block succeeds."""
+    temporary = path.with_name(f"{path.name}.{os.getpid()}.{os.urandom(4).hex()}{TEMPORARY}")
+    try:
+        yield temporary
+        _replace(temporary, path)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses while a reader has the target open.
+    for _ in range(50 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.1)
+    os.replace(source, target)
+
+
+def identity(status: os.stat_result) -> str:
+    """Changes when a file is replaced or edited, and survives a rename."""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"

@@ -1,0 +1,113 @@
+"""The graph as plain values: one record per file, holding its symbols and the edges that leave them."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+FORMAT = 1
+EXTERNAL = "external::"
+
+
+class Coverage(StrEnum):
+    PRECISE = "precise"
+    PARTIAL = "partial"
+    SYNTACTIC = "syntactic"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Openness(StrEnum):
+    """Why a place in the code may lead somewhere that no edge shows."""
+
+    UNRESOLVED = "unresolved"  # a call with no known target
+    DYNAMIC = "dynamic"  # a call of a variable, a parameter or an expression
+    GUESSED = "guessed"  # a call with inferred targets, which may have others
+    USE = "use"  # a member of an untyped value, read but not called
+    REFLECTION = "reflection"  # a computed lookup; its name is a pattern with one `*`
+
+
+class Symbol(NamedTuple):
+    id: str
+    kind: str
+    name: str
+    qualname: str
+    start_line: int
+    end_line: int
+    signature: str = ""
+    doc: str = ""
+    public: bool = False
+    test: bool = False
+    role: str = ""  # constructor, accessor, fixture, suite or hook
+    implicit: str = ""  # why the language or a library may call it
+    escapes: str = ""  # why code may hold it as a value, though no `references` edge says so
+    aliases: str = ""  # other names that it is imported under, separated by spaces
+    signature_hash: str = ""
+    body_hash: str = ""
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    kind: str
+    confidence: str
+    via: str
+    lines: str = ""
+    direct: bool = False  # this very target runs, never an override of it
+
+
+class OpenSite(NamedTuple):
+    owner: str
+    name: str
+    line: int
+    kind: str
+    member: bool  # written after a dot, so it can be a method
+    reason: str
+    within: str = ""  # for reflection: the id of the class or file that is searched, when known
+
+
+class FileRecord(NamedTuple):
+    path: str
+    language: str
+    coverage: str
+    reason: str = ""
+    server: str = ""
+    sha256: str = ""
+    test: bool = False
+    line_count: int = 0
+    sites_internal: int = 0
+    sites_external: int = 0
+    sites_dynamic: int = 0
+    sites_unresolved: int = 0
+    mentions: str = ""  # every name in a file that was not wholly read, separated by spaces; `*` if unknown
+    facts: str = ""  # what the indexer needs to reuse this file's answers; opaque to queries
+    symbols: tuple[Symbol, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    open_sites: tuple[OpenSite, ...] = ()
+
+    @property
+    def sites(self) -> int:
+        return self.sites_internal + self.sites_external + self.sites_dynamic + self.sites_unresolved
+
+
+class Graph(NamedTuple):
+    meta: dict[str, str]
+    files: dict[str, FileRecord]
+
+    def externals(self) -> list[str]:
+        return sorted({e.target for f in self.files.values() for e in f.edges if e.target.startswith(EXTERNAL)})
+
+
+def family(language: str) -> str:
+    """The name shared by languages that can call one another."""
+    return "typescript" if language in ("javascript", "vue") else language
+
+
+def external_id(language: str, qualname: str) -> str:
+    return f"{EXTERNAL}{family(language)}::{qualname}"
+
+
+def external_parts(node_id: str) -> tuple[str, str, str]:
+    """An external node's language, qualified name and bare name."""
+    language, _, qualname = node_id.removeprefix(EXTERNAL).partition("::")
+    return language, qualname, qualname.rpartition(".")[2]

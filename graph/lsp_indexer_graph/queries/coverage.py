@@ -1,0 +1,172 @@
+"""How much of the project is accounted for, and why the rest is not."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+
+from ..drift import Drift, stale_count
+from ..errors import IndexerError
+from ..model import FORMAT, Coverage, FileRecord
+from ..reports import (
+    Answer,
+    Cause,
+    CoverageReport,
+    DriftReport,
+    FileCoverage,
+    NamedTally,
+    Status,
+    Tally,
+    answer,
+    capped,
+)
+from ..view import View
+from .gaps import GapFinder
+
+Remedy = Callable[[str, str], str]  # from a language and a reason to the command or change that mends it
+
+
+def tally(records: Iterable[FileRecord]) -> Tally:
+    records = list(records)
+    states = Counter(record.coverage for record in records)
+    sites, unresolved = sum(r.sites for r in records), sum(r.sites_unresolved for r in records)
+    return Tally(
+        files=len(records),
+        states={state.value: states[state] for state in Coverage},
+        sites=sites,
+        sites_internal=sum(r.sites_internal for r in records),
+        sites_external=sum(r.sites_external for r in records),
+        sites_dynamic=sum(r.sites_dynamic for r in records),
+        sites_unresolved=unresolved,
+        coverage=1 - unresolved / sites if sites else 1.0,
+    )
+
+
+def _grouped(records: Iterable[FileRecord], keys: Callable[[FileRecord], Iterable[str]]) -> list[NamedTally]:
+    groups: dict[str, list[FileRecord]] = defaultdict(list)
+    for record in records:
+        for key in keys(record):
+            groups[key].append(record)
+    return [NamedTally(name=name, **tally(group)) for name, group in sorted(groups.items())]
+
+
+def _folders(record: FileRecord) -> list[str]:
+    parts = record.path.split("/")[:-1]
+    return ["/".join(parts[: end + 1]) for end in range(len(parts))] or ["."]
+
+
+def _causes(view: View, records: list[FileRecord], remedy: Remedy) -> list[Cause]:
+    """Group by the part of each reason before its colon; what follows the colon is an example."""
+    sites: Counter[tuple[str, str]] = Counter()
+    files: dict[tuple[str, str], set[str]] = defaultdict(set)
+    examples: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+
+    def count(record: FileRecord, reason: str, number: int) -> None:
+        head, _, detail = reason.partition(": ")
+        key = record.language, head
+        sites[key] += number
+        files[key].add(record.path)
+        examples[key][detail or record.path] += number or 1
+
+    asked = {record.path: record for record in records if record.coverage == Coverage.PARTIAL}
+    explained: set[str] = set()
+    query = "SELECT file, reason, count(*) FROM open_sites WHERE kind = 'unresolved' GROUP BY file, reason"
+    for path, reason, number in view.db.execute(query):
+        if path in asked:
+            count(asked[path], reason, number)
+            explained.add(path)
+    for record in records:
+        if record.coverage != Coverage.PRECISE and record.path not in explained:
+            count(record, record.reason, record.sites_unresolved)
+    return [
+        Cause(
+            reason=key[1],
+            language=key[0],
+            sites=sites[key],
+            files=len(files[key]),
+            examples=[example for example, _ in examples[key].most_common(3)],
+            remedy=remedy(*key),
+        )
+        for key in sorted(sites, key=lambda key: (-sites[key], key))
+    ]
+
+
+def _within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def _drift(drift: Drift | None, folder: str, limit: int) -> DriftReport | None:
+    if drift is None:
+        return None
+    modified, added, removed = ([path for path in paths if _within(path, folder)] for paths in drift[:3])
+    return DriftReport(
+        modified=capped(modified, limit),
+        modified_total=len(modified),
+        added=capped(added, limit),
+        added_total=len(added),
+        removed=capped(removed, limit),
+        removed_total=len(removed),
+    )
+
+
+def _counted(view: View, records: list[FileRecord]) -> Tally:
+    """The project's figure covers only the languages that it asked for."""
+    languages = view.meta.get("languages", "").split()
+    return tally(record for record in records if not languages or record.language in languages)
+
+
+def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit: int) -> Answer[CoverageReport]:
+    folder = folder.replace("\\", "/").removeprefix("./").strip("/")
+    folder = "" if folder == "." else folder
+    records = [record for record in view.files.values() if _within(record.path, folder)]
+    stale = dict.fromkeys(path for path in (drift.paths if drift else ()) if _within(path, folder))
+    if folder and not records and not stale:
+        raise IndexerError("not_found", f"The index has no file under {folder!r}.", "Give a path from the root.")
+    files = [
+        FileCoverage(
+            id=r.path,
+            file=r.path,
+            language=r.language,
+            coverage=r.coverage,
+            reason=r.reason,
+            server=r.server,
+            sites=r.sites,
+            sites_internal=r.sites_internal,
+            sites_external=r.sites_external,
+            sites_dynamic=r.sites_dynamic,
+            sites_unresolved=r.sites_unresolved,
+            stale=r.path in stale,
+        )
+        for r in sorted(records, key=lambda r: (r.coverage == Coverage.PRECISE, -r.sites_unresolved, r.path))
+    ]
+    folders = sorted(_grouped(records, _folders), key=lambda entry: (entry["name"].count("/"), entry["name"]))
+    result = CoverageReport(
+        total=_counted(view, records),
+        languages=_grouped(records, lambda record: [record.language]),
+        folders=sorted(capped(folders, limit), key=lambda entry: entry["name"].split("/")),
+        folders_total=len(folders),
+        files=capped(files, limit),
+        files_total=len(files),
+        causes=_causes(view, records, remedy),
+        drift=_drift(drift, folder, limit),
+    )
+    return answer(result, GapFinder(view, drift).unread(records, stale), stale_count(drift), limit)
+
+
+def status(view: View, drift: Drift | None, remedy: Remedy, limit: int) -> Answer[Status]:
+    records = list(view.files.values())
+    result = Status(
+        format=FORMAT,
+        mode=view.meta.get("mode", ""),
+        servers=json.loads(view.meta.get("servers") or "{}"),
+        symbols=view.count("nodes", "kind NOT IN ('file', 'external')"),
+        edges=view.count("edges"),
+        total=_counted(view, records),
+        languages=_grouped(records, lambda record: [record.language]),
+        causes=_causes(view, records, remedy),
+        left_out=json.loads(view.meta.get("left_out") or "{}"),
+        drift=_drift(drift, "", limit),
+    )
+    gaps = GapFinder(view, drift).unread(records, drift.paths if drift else ())
+    return answer(result, gaps, stale_count(drift), limit)

@@ -1,0 +1,153 @@
+"""What could hide a caller or a callee. An answer is complete only when this finds nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ..drift import Drift
+from ..model import Coverage, FileRecord, Openness, family
+from ..reports import Gap, gap
+from ..view import Node, Opening, View
+from .hops import incoming, related
+
+# References that name a symbol without handing it to code that could call it.
+_HARMLESS_USES = ("type", "qualifier", "export", "import")
+_UNREAD = (Coverage.SYNTACTIC, Coverage.FAILED, Coverage.SKIPPED)
+_STALE = "changed since it was indexed"
+
+
+class GapFinder:
+    def __init__(self, view: View, drift: Drift | None) -> None:
+        self.view = view
+        self.drift = drift
+        self.stale = set(drift.paths if drift else ())
+        self._by_name: dict[tuple[str, str, bool], list[Gap]] = {}
+
+    def hiding_callers(self, node: Node) -> Iterator[Gap]:
+        view = self.view
+        if node.file in self.stale:
+            yield gap("unread", node.file, None, _STALE)
+        if node.kind == "file":
+            return
+        for hop in incoming(view, node.id, "calls") if self.stale else ():
+            if (file := view.node(hop.source).file) in self.stale:
+                yield gap("unread", file, None, _STALE)
+        for entry in self._entrances(node):
+            yield from self._by_value(entry)
+            yield from self._by_reflection(entry)
+            if entry.role not in ("suite", "hook") and not (entry.test and entry.name.endswith(")")):
+                for name in (entry.name, *entry.aliases.split()):
+                    yield from self._by_spelling(name, entry)
+
+    def _entrances(self, node: Node) -> list[Node]:
+        """The node, and for a constructor the classes whose construction runs it."""
+        owner = self.view.parent(node.id) if node.role == "constructor" else None
+        if owner is None or owner.kind == "file":
+            return [node]
+        classes = [owner]
+        for current in classes:
+            for edge in self.view.into(current.id, "extends"):
+                child = self.view.node(edge.source)
+                members = (self.view.node(e.target).name for e in self.view.out_of(child.id, "contains"))
+                if child not in classes and node.name not in members:
+                    classes.append(child)
+        return [node, *classes]
+
+    def _by_value(self, node: Node) -> Iterator[Gap]:
+        if node.implicit:
+            yield gap("implicit", node.file, node.start_line, f"{node.qualname}: {node.implicit}")
+        if node.escapes:
+            yield gap("escapes", node.file, node.start_line, f"{node.qualname} {node.escapes}")
+        if node.kind in ("interface", "type"):
+            return
+        bases = related(self.view, node.id, "overrides", upward=True) if node.role != "constructor" else []
+        for base in map(self.view.node, bases):
+            if base.implicit and not node.implicit:
+                yield gap("implicit", base.file, base.start_line, f"{base.qualname}: {base.implicit}")
+        for target in (node.id, *bases):
+            for edge in self.view.into(target, "references"):
+                if edge.via not in _HARMLESS_USES and (target == node.id or not edge.direct):
+                    file = self.view.node(edge.source).file
+                    for line in edge.lines.split():
+                        yield gap("escapes", file, int(line), f"{node.qualname} is used as a value")
+
+    def _by_spelling(self, name: str, node: Node) -> list[Gap]:
+        key = name, family(node.language), node.kind == "method"
+        if key not in self._by_name:
+            self._by_name[key] = [*self._open_sites(*key), *self._unread_mentions(*key[:2])]
+        owner = self.view.parent(node.id)
+        if node.kind != "method" and owner is not None and owner.kind in ("function", "method"):
+            return [entry for entry in self._by_name[key] if entry["kind"] == "unread" and entry["file"] == node.file]
+        return self._by_name[key]
+
+    def _open_sites(self, name: str, languages: str, method: bool) -> Iterator[Gap]:
+        for site in self.view.openings("name = ? AND family = ? AND kind != 'reflection'", name, languages):
+            # A bare name is never a method, and a called variable holds only functions that escape.
+            if site.member if method else site.kind != Openness.DYNAMIC:
+                verb = "use" if site.kind == Openness.USE else "call"
+                yield gap("unresolved", site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
+
+    def _unread_mentions(self, name: str, languages: str) -> Iterator[Gap]:
+        for path in self.view.mentioning(name):
+            record = self.view.file(path)
+            if family(record.language) == languages:
+                yield gap("unread", path, None, f"may mention `{name}`, and is {_state(record)}")
+        for path in sorted(self.stale):
+            names = self.drift.names_in(path) if self.drift else None
+            if names is None or name in names:
+                yield gap("unread", path, None, _STALE)
+
+    @cached_property
+    def _lookups(self) -> list[Opening]:
+        return self.view.openings("kind = 'reflection'")
+
+    def _by_reflection(self, node: Node) -> Iterator[Gap]:
+        owner = self.view.parent(node.id)
+        if owner is None or not self._lookups or node.role == "constructor":
+            return
+        if node.kind != "method" and owner.kind in ("function", "method"):
+            return  # a local has no name that a lookup could find
+        holders: set[str] | None = None
+        for site in self._lookups:
+            prefix, _, suffix = site.name.partition("*")
+            if site.family != family(node.language) or not (node.name.startswith(prefix) and node.name.endswith(suffix)):
+                continue
+            if site.within:
+                holders = holders or self._holders(owner)
+                if site.within not in holders:
+                    continue
+            elif node.kind != "method" and site.name == "*":
+                continue
+            yield gap("reflection", site.file, site.line, site.reason)
+
+    def _holders(self, owner: Node) -> set[str]:
+        """The classes, or the file, on which a lookup could find a member of `owner`."""
+        below = [owner.id, *related(self.view, owner.id, "extends", upward=False)]
+        return {*below, *(base for child in below for base in related(self.view, child, "extends", upward=True))}
+
+    def hiding_callees(self, node: Node) -> Iterator[Gap]:
+        if not node.file:
+            yield gap("unread", None, None, f"{node.qualname} is a library's, and its code is not indexed")
+            return
+        record = self.view.file(node.file)
+        if node.file in self.stale:
+            yield gap("unread", node.file, None, _STALE)
+        if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
+            yield gap("unread", node.file, None, _state(record))
+        for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
+            if site.kind != Openness.REFLECTION:
+                verb = "use" if site.kind == Openness.USE else "call"
+                subject = f"a {verb} of `{site.name}`" if site.name else "a call"
+                yield gap("unresolved", site.file, site.line, f"{subject}: {site.reason}")
+        for edge in self.view.out_of(node.id, "calls") if self.stale else ():
+            if (file := self.view.node(edge.target).file) in self.stale:
+                yield gap("unread", file, None, _STALE)
+
+    def unread(self, records: Iterable[FileRecord], stale: Iterable[str]) -> Iterator[Gap]:
+        yield from (gap("unread", r.path, None, _state(r)) for r in records if r.coverage in _UNREAD)
+        yield from (gap("unread", path, None, _STALE) for path in stale)
+
+
+def _state(record: FileRecord) -> str:
+    return f"{record.coverage}: {record.reason}"

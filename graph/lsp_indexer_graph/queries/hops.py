@@ -1,0 +1,92 @@
+"""One step along the graph, with dynamic dispatch followed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..model import Edge
+from ..reports import Neighbour, Step, ref
+from ..view import Node, View
+
+_CONFIDENCE = ("extracted", "inferred", "ambiguous")
+
+
+class Hop(NamedTuple):
+    source: str
+    target: str
+    edge: str
+    lines: tuple[int, ...]
+    confidence: str
+    via: str
+    dispatch: str = ""
+
+    def step(self) -> Step:
+        step = Step(
+            source=self.source,
+            target=self.target,
+            edge=self.edge,
+            lines=list(self.lines),
+            confidence=self.confidence,
+            via=self.via,
+        )
+        if self.dispatch:
+            step["dispatch"] = self.dispatch
+        return step
+
+    def neighbour(self, node: Node) -> Neighbour:
+        found = Neighbour(**ref(node), lines=list(self.lines), confidence=self.confidence, via=self.via, edge=self.edge)
+        if self.dispatch:
+            found["dispatch"] = self.dispatch
+        return found
+
+
+def related(view: View, node_id: str, kind: str, *, upward: bool) -> list[str]:
+    """Everything that a node overrides or extends (`upward`), or that overrides or extends it; nearest first."""
+    found = [node_id]
+    seen = {node_id}
+    for current in found:
+        for edge in view.out_of(current, kind) if upward else view.into(current, kind):
+            other = edge.target if upward else edge.source
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found[1:]
+
+
+def incoming(view: View, node_id: str, *kinds: str) -> list[Hop]:
+    hops = [_plain(edge) for edge in view.into(node_id, *kinds)]
+    for base in related(view, node_id, "overrides", upward=True):
+        hops += [_dispatched(edge, node_id) for edge in view.into(base, *kinds) if _virtual(edge)]
+    return _merged(hops)
+
+
+def outgoing(view: View, node_id: str, *kinds: str) -> list[Hop]:
+    hops: list[Hop] = []
+    for edge in view.out_of(node_id, *kinds):
+        hops.append(_plain(edge))
+        if _virtual(edge):
+            hops += [_dispatched(edge, override) for override in related(view, edge.target, "overrides", upward=False)]
+    return _merged(hops)
+
+
+def _virtual(edge: Edge) -> bool:
+    return edge.kind in ("calls", "references") and not edge.direct
+
+
+def _plain(edge: Edge) -> Hop:
+    return Hop(edge.source, edge.target, edge.kind, tuple(map(int, edge.lines.split())), edge.confidence, edge.via)
+
+
+def _dispatched(edge: Edge, override: str) -> Hop:
+    confidence = "ambiguous" if edge.confidence == "ambiguous" else "inferred"
+    return _plain(edge)._replace(target=override, confidence=confidence, via="dispatch", dispatch=edge.target)
+
+
+def _merged(hops: list[Hop]) -> list[Hop]:
+    """One hop per pair of ends and kind of edge: all its lines, and the label of its surest site."""
+    merged: dict[tuple[str, str, str], Hop] = {}
+    for hop in sorted(hops, key=lambda h: (bool(h.dispatch), _CONFIDENCE.index(h.confidence))):
+        first = merged.setdefault(hop[:3], hop)
+        if first is not hop:
+            merged[hop[:3]] = first._replace(lines=tuple(sorted({*first.lines, *hop.lines})))
+    return list(merged.values())

@@ -1,0 +1,140 @@
+"""Walk from a symbol to everything that depends on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..drift import Drift, stale_count
+from ..errors import IndexerError
+from ..reports import Answer, CallPath, Gap, Impact, Reached, answer, capped, cut, gap, ref
+from ..view import Node, View
+from .gaps import GapFinder
+from .hops import Hop, incoming
+
+
+class Walk(NamedTuple):
+    reached: dict[str, tuple[int, Hop]]  # by id: the depth, and the hop that got there
+    expanded: list[str]  # the nodes whose dependants were followed
+    frontier: list[str]  # the nodes at the depth limit that have dependants left
+
+
+def members(view: View, node: Node) -> list[str]:
+    """A node and all that it contains."""
+    found = [node.id]
+    for current in found:
+        found += [edge.target for edge in view.out_of(current, "contains") if edge.target != node.id]
+    return found
+
+
+def dependants(view: View, node_id: str) -> Iterator[Hop]:
+    hops = incoming(view, node_id, "calls", "references", "extends")
+    yield from sorted((hop for hop in hops if hop.via != "import"), key=lambda hop: hop.edge != "calls")
+    node = view.node(node_id)
+    if node.role in ("hook", "suite"):  # set-up code runs for every test beside or inside it
+        owner = node if node.role == "suite" else view.parent(node_id)
+        for test in map(view.node, members(view, owner) if owner else ()):
+            if test.test and test.kind != "file" and test.id != node_id:
+                yield Hop(test.id, node_id, "calls", (test.start_line,), "inferred", "fixture")
+
+
+def walk(view: View, seeds: Iterable[str], depth: int = 0) -> Walk:
+    """Breadth first, so that each node keeps its shortest chain. A depth of 0 has no limit."""
+    if depth < 0:
+        raise IndexerError("usage", f"The depth cannot be negative ({depth}).", "Use 0 for no limit.")
+    level = list(dict.fromkeys(seeds))
+    starts, queued = set(level), set(level)
+    result = Walk({}, [], [])
+    distance = 0
+    while level:
+        distance += 1
+        following: list[str] = []
+        for current in level:
+            hops = list(dependants(view, current))
+            if distance == 1:
+                hops += incoming(view, current, "imports")
+            hops = [hop for hop in hops if hop.source not in queued]
+            if depth and distance > depth and hops:
+                result.frontier.append(current)
+                continue
+            result.expanded.append(current)
+            for hop in hops:
+                if hop.source not in starts and hop.source not in queued:
+                    result.reached.setdefault(hop.source, (distance, hop))
+                # A function that calls a callback matters only to those who passed it, and they hold a reference.
+                if hop.via != "callback" and hop.source not in queued:
+                    result.reached[hop.source] = distance, hop
+                    queued.add(hop.source)
+                    following.append(hop.source)
+        level = following
+    return result
+
+
+def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
+    for node in map(view.node, found.frontier):
+        yield gap("truncated", node.file, node.start_line, f"the depth limit cut the walk at {node.qualname}")
+    finder = GapFinder(view, drift)
+    for node in map(view.node, found.expanded):
+        # A test is an end of the walk: that a runner calls it hides nothing.
+        ends = node.test or node.role in ("hook", "fixture")
+        yield from (entry for entry in finder.hiding_callers(node) if not (ends and entry["kind"] == "implicit"))
+
+
+def listed(view: View, found: Walk) -> list[Reached]:
+    entries = [Reached(**ref(view.node(i)), depth=depth, step=hop.step()) for i, (depth, hop) in found.reached.items()]
+    return sorted(entries, key=lambda entry: (entry["depth"], entry["file"] or "", entry["line"] or 0, entry["id"]))
+
+
+def impact(view: View, drift: Drift | None, node: Node, depth: int, limit: int) -> Answer[Impact]:
+    found = walk(view, [node.id] if node.kind in ("function", "method") else members(view, node), depth)
+    symbols = listed(view, found)
+    tests = [entry for entry in symbols if view.node(entry["id"]).test]
+    result = Impact(
+        symbol=ref(node),
+        symbols=capped(symbols, limit),
+        symbols_total=len(symbols),
+        tests=capped(tests, limit),
+        tests_total=len(tests),
+    )
+    gaps = [*cut("symbols", len(symbols), limit), *walk_gaps(view, drift, found)]
+    return answer(result, gaps, stale_count(drift), limit)
+
+
+def path(view: View, drift: Drift | None, source: Node, target: Node, limit: int) -> Answer[CallPath]:
+    """The shortest chain of calls; failing that, the shortest that may also pass through uses as a value."""
+    hops: list[Hop] | None = None
+    searched: list[str] = []
+    for kinds in (("calls",), ("calls", "references")):
+        hops, searched = _shortest(view, source.id, target.id, kinds)
+        if hops is not None:
+            break
+    steps = hops or []
+    nodes = [] if hops is None else [source, *(view.node(hop.target) for hop in steps)]
+    result = CallPath(
+        source=ref(source),
+        target=ref(target),
+        found=hops is not None,
+        path=[ref(node) for node in nodes],
+        steps=[hop.step() for hop in steps],
+    )
+    checked = searched if hops is None else [hop.target for hop in steps]
+    return answer(result, walk_gaps(view, drift, Walk({}, checked, [])), stale_count(drift), limit)
+
+
+def _shortest(view: View, source: str, target: str, kinds: tuple[str, ...]) -> tuple[list[Hop] | None, list[str]]:
+    onward: dict[str, Hop | None] = {target: None}
+    order = [target]
+    for current in order:
+        if source in onward:
+            break
+        for hop in incoming(view, current, *kinds):
+            if hop.source not in onward and hop.via not in ("type", "import"):
+                onward[hop.source] = hop
+                order.append(hop.source)
+    if source not in onward:
+        return None, order
+    hops: list[Hop] = []
+    while (hop := onward[source]) is not None:
+        hops.append(hop)
+        source = hop.target
+    return hops, order

@@ -1,0 +1,219 @@
+"""The shapes of answers. They are the JSON that the command line prints, so fields are only ever added."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
+
+from .errors import IndexerError
+from .view import Node
+
+SCHEMA = 1
+T = TypeVar("T")
+GapKind = Literal["unresolved", "escapes", "implicit", "reflection", "unread", "truncated"]
+
+
+class Gap(TypedDict):
+    """A place that could hide part of the answer."""
+
+    kind: GapKind
+    file: str | None
+    line: int | None
+    reason: str
+
+
+class SymbolRef(TypedDict):
+    id: str
+    kind: str
+    name: str
+    file: str | None
+    line: int | None
+
+
+class Neighbour(SymbolRef):
+    """The other end of an edge. `lines` are in the file of the end that calls or uses."""
+
+    lines: list[int]
+    confidence: str
+    via: str
+    edge: str
+    dispatch: NotRequired[str]  # the method that the site names, when an override of it is what runs
+
+
+class Step(TypedDict):
+    """One hop: `source` calls, uses or imports `target`, at `lines` of its own file."""
+
+    source: str
+    target: str
+    edge: str
+    lines: list[int]
+    confidence: str
+    via: str
+    dispatch: NotRequired[str]
+
+
+class Reached(SymbolRef):
+    depth: int
+    step: Step
+
+
+class Callers(TypedDict):
+    symbol: SymbolRef
+    callers: list[Neighbour]
+    callers_total: int
+
+
+class Callees(TypedDict):
+    symbol: SymbolRef
+    callees: list[Neighbour]
+    callees_total: int
+
+
+class Refs(TypedDict):
+    symbol: SymbolRef
+    refs: list[Neighbour]
+    refs_total: int
+
+
+class Impact(TypedDict):
+    symbol: SymbolRef
+    symbols: list[Reached]
+    symbols_total: int
+    tests: list[Reached]
+    tests_total: int
+
+
+class CallPath(TypedDict):
+    source: SymbolRef
+    target: SymbolRef
+    found: bool
+    path: list[SymbolRef]
+    steps: list[Step]
+
+
+class Tally(TypedDict):
+    """`coverage` is 1 - unresolved sites / sites."""
+
+    files: int
+    states: dict[str, int]
+    sites: int
+    sites_internal: int
+    sites_external: int
+    sites_dynamic: int
+    sites_unresolved: int
+    coverage: float
+
+
+class NamedTally(Tally):
+    name: str
+
+
+class FileCoverage(TypedDict):
+    id: str
+    file: str
+    language: str
+    coverage: str
+    reason: str
+    server: str
+    sites: int
+    sites_internal: int
+    sites_external: int
+    sites_dynamic: int
+    sites_unresolved: int
+    stale: bool
+
+
+class DriftReport(TypedDict):
+    modified: list[str]
+    modified_total: int
+    added: list[str]
+    added_total: int
+    removed: list[str]
+    removed_total: int
+
+
+class Cause(TypedDict):
+    """Why some sites or files are not accounted for, and what would mend it."""
+
+    reason: str
+    language: str
+    sites: int
+    files: int
+    examples: list[str]
+    remedy: str
+
+
+class CoverageReport(TypedDict):
+    total: Tally
+    languages: list[NamedTally]
+    folders: list[NamedTally]
+    folders_total: int
+    files: list[FileCoverage]
+    files_total: int
+    causes: list[Cause]
+    drift: DriftReport | None
+
+
+class Status(TypedDict):
+    format: int
+    mode: str
+    servers: dict[str, str]
+    symbols: int
+    edges: int
+    total: Tally
+    languages: list[NamedTally]
+    causes: list[Cause]
+    left_out: dict[str, str]
+    drift: DriftReport | None
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """A result and how far it can be trusted. `stale` is None for a graph without its source."""
+
+    result: T
+    gaps: list[Gap]
+    gaps_total: int
+    stale: int | None
+
+    @property
+    def complete(self) -> bool:
+        return self.gaps_total == 0
+
+    def to_json(self) -> dict[str, Any]:
+        trust = {"complete": self.complete, "stale": self.stale, "gaps": self.gaps, "gaps_total": self.gaps_total}
+        return {"schema": SCHEMA, "ok": True, "result": self.result, **trust}
+
+
+def gap(kind: GapKind, file: str | None, line: int | None, reason: str) -> Gap:
+    return {"kind": kind, "file": file or None, "line": line or None, "reason": reason}
+
+
+def ref(node: Node) -> SymbolRef:
+    place = {"file": node.file or None, "line": node.start_line or None}
+    return SymbolRef(id=node.id, kind=node.kind, name=node.name, **place)
+
+
+def capped(items: Sequence[T], limit: int) -> list[T]:
+    if limit < 0:
+        raise IndexerError("usage", f"The limit cannot be negative ({limit}).", "Use 0 for no limit.")
+    return list(items[:limit] if limit else items)
+
+
+def cut(what: str, total: int, limit: int) -> list[Gap]:
+    """The gap that a capped list leaves, if it was capped."""
+    if not 0 < limit < total:
+        return []
+    return [gap("truncated", None, None, f"only {limit} of {total} {what} are listed; a limit of 0 lists all")]
+
+
+def answer(result: T, gaps: Iterable[Gap], stale: int | None, limit: int) -> Answer[T]:
+    """Drop repeated gaps, and interleave their kinds so that a cap hides no kind."""
+    seen: dict[str, int] = {}
+    ranked: list[tuple[int, Gap]] = []
+    for entry in {tuple(entry.values()): entry for entry in gaps}.values():
+        seen[entry["kind"]] = seen.get(entry["kind"], 0) + 1
+        ranked.append((seen[entry["kind"]], entry))
+    ranked.sort(key=lambda pair: pair[0])
+    return Answer(result, capped([entry for _, entry in ranked], limit and max(limit, len(seen))), len(ranked), stale)

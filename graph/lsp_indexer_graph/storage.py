@@ -1,0 +1,108 @@
+"""A GraphML file and the query cache that is derived from it."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from . import files
+from .model import Graph
+from .view import View
+
+if TYPE_CHECKING:
+    from .graphml_writer import Rendered
+
+CACHE_VERSION = 1
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{CACHE_VERSION}:{files.identity(status)}"
+
+
+class Storage:
+    """Both files are replaced whole, so readers need no lock. The caller keeps writers apart."""
+
+    def __init__(self, path: Path, cache: Path) -> None:
+        self.path = path
+        self.cache = cache
+        self._held: tuple[str, Graph] | None = None
+
+    def load(self) -> Graph:
+        return self._load()[1]
+
+    def _load(self) -> tuple[str, Graph]:
+        from . import graphml_reader
+
+        with self.path.open("rb") as stream:
+            stamp = _stamp(os.fstat(stream.fileno()))
+            if self._held is None or self._held[0] != stamp:
+                self._held = stamp, graphml_reader.read(stream, str(self.path))
+        return self._held
+
+    def save(self, graph: Graph, memo: dict[str, Rendered] | None = None) -> None:
+        from . import graphml_writer
+
+        # The cache is moved into place right after the graph, so that readers seldom find them apart.
+        with ExitStack() as cache_move, files.replacing(self.path) as temporary:
+            with temporary.open("wb") as out:
+                graphml_writer.write(graph, out, memo)
+                out.flush()
+                os.fsync(out.fileno())
+            stamp = _stamp(temporary.stat())
+            cache_move.enter_context(suppress(OSError))
+            with suppress(OSError, sqlite3.Error), ExitStack() as attempt:
+                self._build(attempt.enter_context(files.replacing(self.cache)), graph, stamp)
+                cache_move.push(attempt.pop_all())
+        self._held = stamp, graph
+
+    def _build(self, target: Path, graph: Graph, stamp: str) -> None:
+        import shutil
+
+        from . import cache_builder
+
+        if self._held is not None and self._held[1] is not graph:
+            with suppress(OSError, sqlite3.Error):
+                shutil.copyfile(self.cache, target)
+                with closing(sqlite3.connect(target)) as db:
+                    if _stamp_in(db) == self._held[0]:
+                        return cache_builder.patch(db, self._held[1], graph, stamp)
+            target.unlink(missing_ok=True)
+        with closing(sqlite3.connect(target)) as db:
+            cache_builder.fill(db, graph, stamp)
+
+    def view(self, *, rebuild: bool = False) -> View:
+        """Open the cache, first rebuilding it if it is missing, damaged or of another graph."""
+        for pause in () if rebuild else (0, 0.05):
+            time.sleep(pause)
+            if db := self._current_cache(_stamp(self.path.stat())):
+                return View(db)
+        stamp, graph = self._load()
+        with suppress(OSError, sqlite3.Error):
+            self.cache.parent.mkdir(parents=True, exist_ok=True)
+            with files.replacing(self.cache) as temporary:
+                self._build(temporary, graph, stamp)
+            if db := self._current_cache(stamp):
+                return View(db)
+        from . import cache_builder
+
+        db = sqlite3.connect(":memory:")  # the disk is full or read-only
+        cache_builder.fill(db, graph, stamp)
+        return View(db)
+
+    def _current_cache(self, stamp: str) -> sqlite3.Connection | None:
+        with suppress(sqlite3.Error), ExitStack() as cleanup:
+            db = sqlite3.connect(f"{self.cache.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+            cleanup.callback(db.close)
+            if _stamp_in(db) == stamp:
+                cleanup.pop_all()
+                return db
+        return None
+
+
+def _stamp_in(db: sqlite3.Connection) -> str:
+    row = db.execute("SELECT value FROM meta WHERE key = 'stamp'").fetchone()
+    return row[0] if row else ""

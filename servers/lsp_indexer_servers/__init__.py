@@ -1,0 +1,1 @@
+"""Find, install, start, supervise and question language servers. Internal to lsp-indexer."""

@@ -1,0 +1,64 @@
+"""Everything needed to start one server on one workspace, as plain values."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import process
+from .config import ServerConfig, expand
+from .install import Installed
+
+# These would make a server load code from wherever the user's shell happens to point, the project included.
+_DROPPED = ("PYTHONPATH", "PYTHONSTARTUP", "PYTHONHOME", "NODE_PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
+
+
+@dataclass(frozen=True)
+class Launch:
+    config: ServerConfig
+    command: list[str]
+    env: dict[str, str]
+    folder: Path  # the workspace that the server is told of
+    private: Path  # a folder of ours: its working directory, its generated settings and its log
+    initialization_options: dict[str, Any]
+    settings: dict[str, Any]
+
+    @property
+    def log(self) -> Path:
+        return self.private / "stderr.log"
+
+
+def prepare(
+    config: ServerConfig,
+    installed: Installed,
+    *,
+    root: Path,
+    scratch: Path,
+    values: Mapping[str, str | list[str]],
+    env: Mapping[str, str],
+) -> Launch:
+    """Fill in a server's description for one workspace, and write the files that it asks for under `scratch`."""
+    own_env = {key: value for key, value in env.items() if os.environ.get(key) != value}
+    key = hashlib.sha256(json.dumps([str(root), values, own_env], sort_keys=True).encode()).hexdigest()[:10]
+    private = scratch / f"{config.name}-{key}"
+    (private / "tmp").mkdir(parents=True, exist_ok=True)
+    known = {"python": sys.executable, "root": str(root), "private": str(private), **installed.values, **values}
+    for name, content in expand(config.files, known).items():
+        (private / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+    command = expand(config.command, known)
+    temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(private / "tmp"))
+    return Launch(
+        config=config,
+        command=[process.which(command[0]) or command[0], *command[1:]],
+        env={k: v for k, v in {**os.environ, **env}.items() if k not in _DROPPED} | temporary | expand(config.env, known),
+        folder=private if config.private_workspace else root,
+        private=private,
+        initialization_options=expand(config.initialization_options, known),
+        settings=expand(config.settings, known),
+    )
