@@ -17,6 +17,7 @@ CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, sta
     public, test, role, implicit, escapes, aliases, signature_hash, body_hash);
 CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
 CREATE TABLE open_sites (file TEXT, family, owner, name TEXT, line, kind, member, reason, within);
+CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts);
 CREATE TABLE mentions (name TEXT, file TEXT);
 """
 _INDEXES = """
@@ -48,6 +49,7 @@ def patch(db: sqlite3.Connection, old: Graph, new: Graph, stamp: str) -> None:
         if new.files.get(path) != record:
             db.execute("DELETE FROM edges WHERE source IN (SELECT id FROM nodes WHERE file = ?)", (path,))
             db.execute("DELETE FROM files WHERE path = ?", (path,))
+            db.execute("DELETE FROM facts WHERE path = ?", (path,))
             db.execute("DELETE FROM nodes WHERE file = ?", (path,))
             db.execute("DELETE FROM open_sites WHERE file = ?", (path,))
             db.executemany(
@@ -64,8 +66,22 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
         path, language = record.path, record.language
         try:
             db.execute(f"INSERT INTO files VALUES ({', '.join('?' * 12)})", record[:12])
+            db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?)", (path, *record[12:16]))
             name = path.rpartition("/")[2]
-            own = (path, "file", name, path, 1, record.line_count, "", "", 0, record.test, *_BLANK[6:])
+            own = (
+                path,
+                "file",
+                name,
+                path,
+                1,
+                record.line_count,
+                "",
+                record.doc,
+                0,
+                record.test,
+                *_BLANK[7:],
+                record.body_hash,
+            )
             db.executemany(_INSERT_NODE, [(path, language, *row) for row in (own, *record.symbols)])
             db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", record.edges)
             db.executemany(

@@ -45,7 +45,7 @@ class _Reader:
         self.keys: dict[str, tuple[str, str]] = {}
         self.key = ("", "")
         self.meta: dict[str, Any] = {}
-        self.data = self.meta
+        self.data: dict[str, Any] = self.meta
         self.strings: dict[str, str] = {}
         self.files: dict[str, dict[str, Any]] = {}
         self.symbols: dict[str, list[Symbol]] = defaultdict(list)

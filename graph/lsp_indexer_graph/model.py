@@ -79,6 +79,8 @@ class FileRecord(NamedTuple):
     sites_external: int = 0
     sites_dynamic: int = 0
     sites_unresolved: int = 0
+    doc: str = ""
+    body_hash: str = ""  # of the text that no symbol holds
     mentions: str = ""  # every name in a file that was not wholly read, separated by spaces; `*` if unknown
     facts: str = ""  # what the indexer needs to reuse this file's answers; opaque to queries
     symbols: tuple[Symbol, ...] = ()

@@ -8,7 +8,8 @@ from .model import FORMAT, Graph, external_parts
 
 
 def to_networkx(graph: Graph) -> nx.MultiDiGraph:
-    result = nx.MultiDiGraph(format=FORMAT, **graph.meta)
+    result = nx.MultiDiGraph()
+    result.graph.update(graph.meta, format=FORMAT)
     for path, record in graph.files.items():
         shared = {"file": path, "language": record.language}
         own = {k: v for k, v in record._asdict().items() if k not in ("path", "symbols", "edges", "facts")}

@@ -32,15 +32,21 @@ class Storage:
         self._held: tuple[str, Graph] | None = None
 
     def load(self) -> Graph:
-        return self._load()[1]
+        return self._load(cached=True)[1]
 
-    def _load(self) -> tuple[str, Graph]:
+    def _load(self, *, cached: bool) -> tuple[str, Graph]:
         from . import graphml_reader
 
         with self.path.open("rb") as stream:
             stamp = _stamp(os.fstat(stream.fileno()))
-            if self._held is None or self._held[0] != stamp:
-                self._held = stamp, graphml_reader.read(stream, str(self.path))
+            if self._held is not None and self._held[0] == stamp:
+                return self._held
+            if cached and (db := self._current_cache(stamp)):
+                with suppress(sqlite3.Error, KeyError, ValueError), closing(db):
+                    if db.execute("PRAGMA quick_check").fetchone() == ("ok",):
+                        self._held = stamp, View(db).graph()
+                        return self._held
+            self._held = stamp, graphml_reader.read(stream, str(self.path))
         return self._held
 
     def save(self, graph: Graph, memo: dict[str, Rendered] | None = None) -> None:
@@ -80,7 +86,7 @@ class Storage:
             time.sleep(pause)
             if db := self._current_cache(_stamp(self.path.stat())):
                 return View(db)
-        stamp, graph = self._load()
+        stamp, graph = self._load(cached=False)
         with suppress(OSError, sqlite3.Error):
             self.cache.parent.mkdir(parents=True, exist_ok=True)
             with files.replacing(self.cache) as temporary:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from .model import Edge, FileRecord
+from .model import Edge, FileRecord, Graph, OpenSite, Symbol
 
 
 class Node(NamedTuple):
@@ -65,6 +66,26 @@ class View:
     def files(self) -> dict[str, FileRecord]:
         """Every file's state and counts, without its symbols and edges."""
         return {row[0]: FileRecord(*row) for row in self.db.execute("SELECT * FROM files ORDER BY path")}
+
+    def graph(self) -> Graph:
+        """The whole graph, several times faster than from its XML."""
+        symbols: dict[str, list[Symbol]] = defaultdict(list)
+        edges: dict[str, list[Edge]] = defaultdict(list)
+        open_sites: dict[str, list[OpenSite]] = defaultdict(list)
+        home: dict[str, str] = {}
+        for row in self.db.execute("SELECT * FROM nodes WHERE file != '' ORDER BY rowid"):
+            home[row[2]] = row[0]
+            if row[3] != "file":
+                symbols[row[0]].append(Symbol._make((*row[2:10], bool(row[10]), bool(row[11]), *row[12:])))
+        for row in self.db.execute("SELECT * FROM edges ORDER BY rowid"):
+            edges[home[row[0]]].append(Edge._make((*row[:6], bool(row[6]))))
+        for row in self.db.execute("SELECT * FROM open_sites ORDER BY rowid"):
+            open_sites[row[0]].append(OpenSite._make((*row[2:6], bool(row[6]), *row[7:])))
+        files = {
+            path: FileRecord._make((path, *row[:5], bool(row[5]), *row[6:], *(tuple(t[path]) for t in (symbols, edges, open_sites))))
+            for path, *row in self.db.execute("SELECT * FROM files JOIN facts USING (path) ORDER BY path")
+        }
+        return Graph(self.meta, files)
 
     def hashes(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT path, sha256 FROM files"))

@@ -60,9 +60,11 @@ class Client:
     async def start(self) -> None:
         launch = self.launch
         command, options = process.guarded(launch.command)
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+        options |= dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
         try:
-            child = await asyncio.create_subprocess_exec(*command, cwd=launch.private, env=launch.env, **streams | options)
+            child = await asyncio.create_subprocess_exec(
+                *command, cwd=launch.private, env=launch.env, **options
+            )
         except OSError as error:
             raise ServerFault(f"could not start ({error.strerror})") from None
         self._process = child
@@ -122,7 +124,9 @@ class Client:
         self._serial += 1
         document = {"uri": uris.to_uri(path), "version": self._serial}
         if known is None:
-            self.notify(lsp.TEXT_DOCUMENT_DID_OPEN, {"textDocument": document | {"languageId": language_id, "text": text}})
+            self.notify(
+                lsp.TEXT_DOCUMENT_DID_OPEN, {"textDocument": document | {"languageId": language_id, "text": text}}
+            )
         elif known != self.opened[path]:
             self.notify(lsp.TEXT_DOCUMENT_DID_CHANGE, {"textDocument": document, "contentChanges": [{"text": text}]})
 
@@ -143,7 +147,9 @@ class Client:
             if attempts == 1:
                 raise self.fail(ServerFault("kept cancelling requests"))
             await asyncio.sleep(0.1)
-            for n, reply in zip(again, await self.request_all(method, [requests[n] for n in again], attempts - 1), strict=True):
+            for n, reply in zip(
+                again, await self.request_all(method, [requests[n] for n in again], attempts - 1), strict=True
+            ):
                 replies[n] = reply
         return replies
 
@@ -200,7 +206,9 @@ class Client:
             return junk(error)
         with suppress(TimeoutError):
             await asyncio.wait_for(child.wait(), 1)
-        self.fail(ServerFault("closed its output" if child.returncode is None else f"exited with code {child.returncode}"))
+        self.fail(
+            ServerFault("closed its output" if child.returncode is None else f"exited with code {child.returncode}")
+        )
 
     async def _drain(self, stderr: asyncio.StreamReader) -> None:
         while chunk := await stderr.read(1 << 16):

@@ -56,7 +56,9 @@ def prepare(
     return Launch(
         config=config,
         command=[process.which(command[0]) or command[0], *command[1:]],
-        env={k: v for k, v in {**os.environ, **env}.items() if k not in _DROPPED} | temporary | expand(config.env, known),
+        env={k: v for k, v in {**os.environ, **env}.items() if k not in _DROPPED}
+        | temporary
+        | expand(config.env, known),
         folder=private if config.private_workspace else root,
         private=private,
         initialization_options=expand(config.initialization_options, known),

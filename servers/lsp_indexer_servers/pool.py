@@ -67,7 +67,9 @@ class Pool:
             others = asyncio.all_tasks() - {asyncio.current_task()}
             for task in others:
                 task.cancel()
-            await asyncio.gather(*others, *(supervisor.stop() for supervisor in running.values()), return_exceptions=True)
+            await asyncio.gather(
+                *others, *(supervisor.stop() for supervisor in running.values()), return_exceptions=True
+            )
 
         self._call(stop())
 

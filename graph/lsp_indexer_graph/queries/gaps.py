@@ -111,7 +111,9 @@ class GapFinder:
         holders: set[str] | None = None
         for site in self._lookups:
             prefix, _, suffix = site.name.partition("*")
-            if site.family != family(node.language) or not (node.name.startswith(prefix) and node.name.endswith(suffix)):
+            if site.family != family(node.language) or not (
+                node.name.startswith(prefix) and node.name.endswith(suffix)
+            ):
                 continue
             if site.within:
                 holders = holders or self._holders(owner)

@@ -1,0 +1,1 @@
+"""The `lsp-indexer` command. Internal: programs use the `lsp_indexer` package or `--json`."""

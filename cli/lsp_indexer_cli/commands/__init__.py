@@ -1,0 +1,1 @@
+"""The typer commands: each parses its flags, calls the API and prints the answer."""

@@ -1,0 +1,103 @@
+"""Commands that write the index."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import lsp_indexer
+from lsp_indexer import Answer, IndexerError
+
+from .. import output
+from ..options import Jobs, Json, Languages, MaxMemory, Offline, Quiet, Root, Servers, StartFrom, Timeout
+from ..progress import reporting
+from ..render import summary
+
+app = typer.Typer()
+PANEL = "Index"
+
+
+def finish(answer: Answer[Any], as_json: bool) -> int:
+    output.show(answer, summary.indexed, as_json, trust=False)
+    return output.FAILED_FILES if answer.result["total"]["states"]["failed"] else 0
+
+
+def _shard(text: str | None) -> tuple[int, int] | None:
+    numbers = re.fullmatch(r"(\d{1,4})/(\d{1,4})", text or "")
+    if text is not None and numbers is None:
+        raise IndexerError("usage", f"{text!r} is not a shard.", "Write it as I/N, such as 2/4.")
+    return (int(numbers[1]), int(numbers[2])) if numbers else None
+
+
+@app.command(rich_help_panel=PANEL)
+def index(
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[PATH]", help="The project's root; the same as --root.")
+    ] = None,
+    precise: Annotated[
+        bool, typer.Option("--precise", help="Ask language servers, installing any that is missing.")
+    ] = False,
+    server: Servers = None,
+    language: Languages = None,
+    full: Annotated[bool, typer.Option("--full", help="Reuse nothing.")] = False,
+    start_from: StartFrom = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Ask about only this share of the files, for `merge`.")
+    ] = None,
+    offline: Offline = False,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    max_memory: MaxMemory = None,
+    quiet: Quiet = False,
+    root: Root = None,
+    as_json: Json = False,
+) -> int:
+    """Build the index, reusing what still holds. Without --precise, calls are linked by scope and imports."""
+    if path and root and path.resolve() != root.resolve():
+        raise IndexerError(
+            "usage", "PATH and --root name different folders.", "Give one; the `include` setting narrows a project."
+        )
+    with reporting(quiet) as progress:
+        answer = lsp_indexer.index(
+            path or root,
+            precise=precise,
+            servers=server or (),
+            languages=language or (),
+            full=full,
+            start_from=start_from,
+            shard=_shard(shard),
+            offline=offline,
+            jobs=jobs,
+            timeout=timeout,
+            max_memory=max_memory,
+            progress=progress,
+        )
+    return finish(answer, as_json)
+
+
+@app.command(rich_help_panel=PANEL)
+def update(
+    start_from: StartFrom = None,
+    offline: Offline = False,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    max_memory: MaxMemory = None,
+    quiet: Quiet = False,
+    root: Root = None,
+    as_json: Json = False,
+) -> int:
+    """Bring the index up to date, in the mode and with the servers of its last run."""
+    with reporting(quiet) as progress:
+        answer = lsp_indexer.update(
+            root,
+            start_from=start_from,
+            offline=offline,
+            jobs=jobs,
+            timeout=timeout,
+            max_memory=max_memory,
+            progress=progress,
+        )
+    return finish(answer, as_json)

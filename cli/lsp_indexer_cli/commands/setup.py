@@ -1,0 +1,53 @@
+"""Commands that show and mend the set-up."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from .. import output
+from ..options import Json, Root
+from ..progress import Lines
+from ..render import setup
+
+PANEL = "Set up"
+app = typer.Typer()
+servers = typer.Typer(help="List and install language servers.")
+app.add_typer(servers, name="servers", rich_help_panel=PANEL)
+
+
+@servers.command("list")
+def list_servers(root: Root = None, as_json: Json = False) -> None:
+    """Every known server, and whether it is installed."""
+    from lsp_indexer import doctor
+
+    output.show(doctor.list_servers(), setup.servers, as_json, trust=False)
+
+
+@servers.command()
+def install(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: those that the project needs.")
+    ] = None,
+    root: Root = None,
+    as_json: Json = False,
+) -> None:
+    """Install the pinned version of servers into your cache."""
+    from lsp_indexer import doctor
+
+    output.show(doctor.install_servers(names or (), root, Lines()), setup.servers, as_json, trust=False)
+
+
+@app.command(rich_help_panel=PANEL)
+def doctor(
+    fix: Annotated[bool, typer.Option("--fix", help="Install the servers that are missing.")] = False,
+    root: Root = None,
+    as_json: Json = False,
+) -> int:
+    """Check that each server which the project needs really answers."""
+    from lsp_indexer import doctor
+
+    answer = doctor.doctor(root, Lines(), fix=fix)
+    output.show(answer, setup.diagnosis, as_json, trust=False)
+    return 0 if answer.result["healthy"] else 1

@@ -1,0 +1,70 @@
+"""The entry point: gather the commands, and turn every error into a message and an exit code."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from lsp_indexer import IndexerError
+
+from . import output
+from .commands import indexing, queries, setup
+
+app = typer.Typer(
+    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+for group in (indexing, queries, setup):
+    app.add_typer(group.app)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """A precise call graph from real language servers, which says what it does not know.
+
+    Start with `lsp-indexer index --precise`, then ask `lsp-indexer callers NAME`.
+    """
+    if version:
+        from importlib import metadata
+
+        print(f"lsp-indexer {metadata.version('lsp-indexer')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise SystemExit(128 + number)
+
+
+def run(arguments: list[str]) -> int:
+    as_json = "--json" in arguments
+    try:
+        return app(arguments, prog_name="lsp-indexer", standalone_mode=False) or 0
+    except IndexerError as error:
+        return output.fail(error, as_json)
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except BrokenPipeError:
+        return 1
+    except Exception as error:
+        if describe := getattr(error, "format_message", None):  # typer does not export its usage errors
+            path = getattr(getattr(error, "ctx", None), "command_path", "lsp-indexer")
+            return output.fail(IndexerError("usage", describe(), f"See `{path} --help`."), as_json)
+        if os.environ.get("LSP_INDEXER_DEBUG"):
+            raise
+        hint = "This is a bug in lsp-indexer. Set LSP_INDEXER_DEBUG=1 for a traceback, and please report it."
+        return output.fail(IndexerError("internal", f"{type(error).__name__}: {error}", hint), as_json)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _interrupt)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,69 @@
+"""Print answers and errors. Results go to stdout, everything else to stderr."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TextIO
+
+from lsp_indexer import Answer, IndexerError
+
+Renderer = Callable[[Any], Iterable[str]]
+
+FAILED_FILES = 5
+_EXIT = {"usage": 2, "config": 2, "not_found": 3, "ambiguous": 3, "no_index": 4, "interrupted": 130}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_GAPS_SHOWN = 8
+
+
+def safe(text: str) -> str:
+    """Names come from an untrusted repository, and must not steer the terminal."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def write(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    print("".join(safe(line) + "\n" for line in lines), end="", file=stream, flush=True)
+
+
+def place(file: str | None, line: int | None) -> str:
+    return f"{file}:{line}" if file and line else file or ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def show(answer: Answer[Any], render: Renderer, as_json: bool, *, trust: bool = True) -> None:
+    if as_json:
+        print(json.dumps(answer.to_json()), flush=True)
+    else:
+        write([*render(answer.result), *(_trust(answer) if trust else ())])
+
+
+def _trust(answer: Answer[Any]) -> Iterable[str]:
+    yield ""
+    if answer.complete:
+        yield "Complete."
+    else:
+        yield f"Not complete: {count(answer.gaps_total, 'gap')} could hide more."
+        shown = answer.gaps if len(answer.gaps) == answer.gaps_total > 100 else answer.gaps[:_GAPS_SHOWN]
+        yield from (
+            f"  {gap['kind']:<10}  " + f"{place(gap['file'], gap['line'])}  {gap['reason']}".strip() for gap in shown
+        )
+        if answer.gaps_total > len(shown):
+            yield f"  ... and {answer.gaps_total - len(shown):,} more (--json --limit 0 lists them all)"
+    if answer.stale:
+        yield f"Stale: {count(answer.stale, 'file')} changed since indexing. Run `lsp-indexer update`."
+
+
+def fail(error: IndexerError, as_json: bool) -> int:
+    if as_json:
+        details = {"code": error.code, "message": error.message, "hint": error.hint, "candidates": error.candidates}
+        print(json.dumps({"schema": 1, "ok": False, "error": details}), flush=True)
+    else:
+        candidates = [f"  {candidate}" for candidate in error.candidates[:30]]
+        more = [f"  ... and {len(error.candidates) - 30} more"] * (len(error.candidates) > 30)
+        write([f"error: {error.message}", *error.hint.split("\n"), *candidates, *more], sys.stderr)
+    return _EXIT.get(error.code, 1)

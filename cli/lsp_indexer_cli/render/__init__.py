@@ -1,0 +1,1 @@
+"""Answers as text for people. Each renderer takes the same result that `--json` prints."""

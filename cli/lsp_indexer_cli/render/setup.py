@@ -1,0 +1,31 @@
+"""Servers and the doctor's findings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .table import table
+
+
+def servers(result: dict[str, Any]) -> Iterator[str]:
+    if not result["servers"]:
+        yield "This project needs no server."
+    yield from table(
+        (
+            (
+                s["name"],
+                s["version"],
+                f"installed ({s['origin']})" if s["installed"] else "not installed",
+                s["description"],
+            )
+            for s in result["servers"]
+        ),
+        indent="",
+    )
+
+
+def diagnosis(result: dict[str, Any]) -> Iterator[str]:
+    for check in result["checks"]:
+        yield f"{'ok  ' if check['ok'] else 'FAIL'}  {check['name']:<11}{check['detail']}"
+        yield from (f"{'':17}{line}" for line in check["remedy"].splitlines())

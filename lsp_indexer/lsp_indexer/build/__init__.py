@@ -1,0 +1,1 @@
+"""One run of the indexer: scan, ask, link, store."""

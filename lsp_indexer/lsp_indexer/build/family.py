@@ -1,0 +1,184 @@
+"""One family of languages on its way through a run: what is remembered, what must be asked, what results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from lsp_indexer_graph.model import EXTERNAL, Coverage, FileRecord, Openness
+from lsp_indexer_servers.positions import pack, width
+from lsp_indexer_servers.questions import Document, Question, Reply, Spot
+
+from ..languages.base import Language, Project
+from ..link.calls import CallLinker, Outcome, builtin_of
+from ..link.linker import Linked, Linker
+from ..link.uses import UseLinker
+from ..link.values import VARIABLE, Unit
+from ..scan import scopes
+from ..scan.facts import BASE, CALL, NOWHERE, PROBE, Scan, Site
+from ..scan.text import words
+from . import invalidation, memory
+from .answers import AnswerReader
+from .foreign import ForeignNames
+from .memory import Asked, Memory
+
+NOT_ASKED = "no server was asked"
+
+
+class Family:
+    def __init__(self, name: str, language: Language, project: Project, scans: dict[str, Scan]) -> None:
+        self.name = name
+        self.language = language
+        self.project = project
+        self.scans = scans
+        self.units = {path: Unit(scan) for path, scan in scans.items() if not scan.skipped}
+        self.asked: dict[str, Asked] = {}
+        self.failures: dict[str, str] = {}
+        self.excuses: dict[str, str] = dict(project.unasked)  # why a file stays syntactic
+        self._stops = invalidation.never_returning(scans.values())
+        self.shapes = {path: invalidation.shapes_of(unit.scan, self._stops) for path, unit in self.units.items()}
+
+    def recall(self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None) -> None:
+        """Take over the answers that still hold. `expected` says who must have given them, if that matters."""
+        memories = {path: memory.decode(record.facts) for path, record in earlier.items()}
+        if not any(known and known.asked.server for known in memories.values()):
+            return
+        changes = invalidation.Invalidation(self.language, {p: u.scan for p, u in self.units.items()}, self._stops)
+        for path in earlier.keys() | self.units.keys():
+            known, scan = memories.get(path), self.scans.get(path)
+            edited = path not in earlier or scan is None or earlier[path].sha256 != scan.sha256
+            changes.compare(path, known.shapes if known else None, self.shapes.get(path), edited=edited)
+        changes.spread()
+        ids = {symbol.id for unit in self.units.values() for symbol in unit.scan.defs} | {VARIABLE}
+        for path, unit in self.units.items():
+            known = memories.get(path)
+            if known and known.asked.server and (expected is None or known.asked[:3] == expected.get(path, ())[:3]):
+                self.asked[path] = known.asked
+                self._restore(unit, known, changes.stale.get(path, set()), ids)
+
+    def _restore(self, unit: Unit, known: Memory, stale: set[int], ids: set[str]) -> None:
+        for index, positions in memory.positions_by_chunk(unit.scan).items():
+            for number, answer in (
+                known.answers.get(unit.scan.chunks[index].key, {}).items() if index not in stale else ()
+            ):
+                if (
+                    0 <= number < len(positions)
+                    and answer
+                    and all(t in ids or t.startswith(EXTERNAL) for t in answer[1:])
+                ):
+                    unit.answers[positions[number]] = answer
+
+    @cached_property
+    def wanted(self) -> dict[str, dict[int, Site]]:
+        """The sites at which a server's answer could matter. This depends on the sources alone."""
+        resolver = self.project.resolver({path: Unit(unit.scan) for path, unit in self.units.items()})
+        uses = UseLinker(CallLinker(resolver))
+
+        def matters(unit: Unit, site: Site) -> bool:
+            if site.kind == CALL:
+                return (
+                    bool(site.name)
+                    and not scopes.is_local(unit.scan, site.expr)
+                    and not builtin_of(resolver, unit, site.expr)
+                )
+            if site.kind == PROBE and site.note == "tail":
+                return bool(resolver.lineage(unit, unit.scan.defs[unit.scan.defs[site.owner].holder]).foreign)
+            return site.kind in (BASE, PROBE) or uses.is_worth_asking(site)
+
+        return {
+            path: {site.position: site for site in (*unit.scan.uses, *unit.scan.calls) if matters(unit, site)}
+            for path, unit in resolver.units.items()
+        }
+
+    def is_settled(self, path: str) -> bool:
+        return path in self.asked and self.wanted[path].keys() <= self.units[path].answers.keys()
+
+    def document(self, path: str) -> Document:
+        scan = self.scans[path]
+        tail = scan.tail if scan.tail and any(site.note == "tail" for site in self.wanted[path].values()) else ""
+        absolute = self.project.tree.absolute(path)
+
+        def text() -> str:
+            return (scan.sent or scan.text).decode() + tail
+
+        return Document(absolute, self.language.language_id(path), text, scan.altered or bool(tail))
+
+    def question(self, path: str) -> Question:
+        unit = self.units[path]
+        missing = sorted((at, site) for at, site in self.wanted[path].items() if at not in unit.answers)
+        spots = [Spot(at, at + width(site.name), site.kind == CALL) for at, site in missing]
+        declared = (
+            d for d in unit.scan.defs if d.id and d.parent == NOWHERE and d.name_at and d.name not in ("default", "_")
+        )
+        canary = next((d.name_at[0] for d in declared if d.name.isidentifier() and "conditional" not in d.flags), None)
+        return Question(self.document(path), spots, canary)
+
+    @cached_property
+    def reader(self) -> AnswerReader:
+        return AnswerReader(self.units, self.project, ForeignNames(self.name, self.language, self.project))
+
+    def take(self, path: str, reply: Reply, asked: Asked) -> None:
+        unit = self.units[path]
+        for at, (via, places) in reply.found.items():
+            targets = self.reader.targets(unit, self.wanted[path][at], places)
+            unit.answers[at] = (via if targets else "", *targets)
+        self.asked[path] = asked._replace(blind=reply.blind)
+
+    def forget(self, path: str) -> None:
+        self.asked.pop(path, None)
+        self.units[path].answers.clear()
+
+    def records(self) -> Iterator[FileRecord]:
+        for path in self.asked:
+            unit = self.units[path]
+            unit.answers = {at: answer for at, answer in unit.answers.items() if at in self.wanted[path]}
+        linker = Linker(self.project.resolver(self.units), inheritance_is_virtual=self.language.inheritance_is_virtual)
+        for path, scan in self.scans.items():
+            if scan.skipped:
+                yield FileRecord(
+                    path,
+                    scan.language,
+                    Coverage.SKIPPED.value,
+                    scan.skipped,
+                    sha256=scan.sha256,
+                    mentions=scan.mentions,
+                )
+            else:
+                yield self._record(self.units[path], linker.link(self.units[path]))
+
+    def _record(self, unit: Unit, linked: Linked) -> FileRecord:
+        scan, path = unit.scan, unit.scan.path
+        asked = self.asked.get(path, Asked())
+        counts = [linked.outcomes[outcome] for outcome in Outcome]
+        open_sites, unread = linked.open_sites, True
+        if path in self.failures:
+            coverage, reason = Coverage.FAILED, self.failures[path]
+        elif not self.is_settled(path):
+            coverage, reason = Coverage.SYNTACTIC, self.excuses.get(path, NOT_ASKED)
+        elif scan.flaw or asked.blind:
+            coverage, reason = Coverage.PARTIAL, scan.flaw or "the server knows nothing of this file"
+        elif unresolved := linked.outcomes[Outcome.UNRESOLVED]:
+            coverage, reason, unread = Coverage.PARTIAL, f"unresolved sites: {unresolved} of {sum(counts)}", False
+        else:
+            coverage, reason, unread = Coverage.PRECISE, "", False
+        if coverage in (Coverage.FAILED, Coverage.SYNTACTIC):
+            counts = [0, 0, 0, sum(counts)]
+            open_sites = tuple(site for site in open_sites if site.kind != Openness.USE)
+        return FileRecord(
+            path,
+            scan.language,
+            coverage.value,
+            reason,
+            asked.server if coverage != Coverage.SYNTACTIC else "",
+            scan.sha256,
+            scan.test,
+            scan.line(pack(scan.text.removesuffix(b"\n").count(b"\n"), 0)),
+            *counts,
+            doc=scan.doc,
+            body_hash=scan.body_hash,
+            mentions=" ".join(sorted(words(scan.text.decode()))) if unread else "",
+            facts=memory.encode(unit, Asked() if path in self.failures else asked, self.shapes[path]),
+            symbols=linked.symbols,
+            edges=linked.edges,
+            open_sites=open_sites,
+        )

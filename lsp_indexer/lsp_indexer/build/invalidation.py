@@ -1,0 +1,204 @@
+"""Which remembered answers an edit may have made wrong.
+
+An answer can only change through a name. Each name whose declarations changed shape is dirty. A chunk that
+mentions a dirty name is asked again; if the mention is in the part that decides the chunk's own shape (a
+signature, a base, the code behind an inferred type), the names that it declares become dirty in turn.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from ..languages.base import Language
+from ..scan.facts import Chunk, Import, Scan
+
+Shapes = dict[str, list[str]]
+_WORD = re.compile(r"[\w$#]+")
+_AFTER_DOT = re.compile(r"\.\s*(\w+)")
+_LIBRARIES_NEVER_RETURN = frozenset(
+    "exit quit _exit abort fail skip xfail skipTest error assert_never execv execvp".split()
+)
+
+
+def never_returning(scans: Iterable[Scan]) -> frozenset[str]:
+    return _LIBRARIES_NEVER_RETURN | {d.name for scan in scans for d in scan.defs if "noreturn" in d.flags}
+
+
+def shapes_of(scan: Scan, stops: frozenset[str]) -> Shapes:
+    """Members are written `.name`, since they can be reached from anywhere."""
+    shapes: Shapes = defaultdict(list)
+    for chunk in scan.chunks:
+        shape = "!".join([chunk.shape, *(effect for effect in chunk.effects if effect in stops)])
+        for name in chunk.names or ("",):
+            shapes[name].append(shape)
+    return dict(shapes)
+
+
+class _Mentions(NamedTuple):
+    anywhere: dict[str, list[int]]  # name -> chunks; one that follows a dot is also listed as `.name`
+    visible: list[frozenset[str]]  # by chunk
+    imports: dict[int, list[Import]]
+
+
+_mentions: WeakKeyDictionary[Scan, _Mentions] = WeakKeyDictionary()
+
+
+def _words(scan: Scan, offsets: tuple[int, ...]) -> list[str]:
+    text = b" ".join([scan.text[a:b] for a, b in zip(offsets[::2], offsets[1::2], strict=True)]).decode(
+        "utf-8", "replace"
+    )
+    return [*_WORD.findall(text), *["." + word for word in _AFTER_DOT.findall(text)]]
+
+
+def _mentions_of(scan: Scan) -> _Mentions:
+    if scan not in _mentions:
+        found = _mentions[scan] = _Mentions(defaultdict(list), [], defaultdict(list))
+        for index, chunk in enumerate(scan.chunks):
+            imports = [entry for entry in scan.imports if chunk.start <= entry.start < chunk.end] if index else []
+            imported = [word for entry in imports for word in _import_words(entry)]
+            for word in {*_words(scan, chunk.spans), *imported}:
+                found.anywhere[word].append(index)
+            visible = _words(scan, chunk.visible)
+            for name in chunk.names if chunk.has_body else ():
+                if (own := name.lstrip(".")) in visible and "." + own not in visible:
+                    visible.remove(own)  # naming itself in its header is no dependence
+            found.visible.append(frozenset([*visible, *imported]))
+            if (
+                imports
+                and not chunk.has_body
+                and {n.lstrip(".") for n in chunk.names} <= {entry.local for entry in imports}
+            ):
+                found.imports[index] = imports
+    return _mentions[scan]
+
+
+def _import_words(entry: Import) -> list[str]:
+    names = [entry.member or "=", *_WORD.findall(entry.module)]
+    return [*names, *("." + name for name in names)]
+
+
+class Invalidation:
+    def __init__(self, language: Language, scans: Mapping[str, Scan], stops: frozenset[str]) -> None:
+        self._language = language
+        self._scans = scans
+        self._stops = stops
+        self._pending: list[tuple[str, str]] = []  # a word, and the one file in which it counts ("" for all)
+        self._dirty: set[tuple[str, str]] = set()
+        self._reshaped: set[tuple[str, int]] = set()
+        self.stale: dict[str, set[int]] = defaultdict(set)
+
+    def compare(self, path: str, old: Shapes | None, new: Shapes | None, *, edited: bool) -> None:
+        scan = self._scans.get(path)
+        if edited and scan is not None:  # outside functions, order matters too
+            self.stale[path].update(index for index, chunk in enumerate(scan.chunks) if not chunk.has_body)
+        if old == new:
+            return
+        names = {*(old or ()), *(new or ())} - {""}
+        if old is None or new is None:
+            *folders, file = path.split("/")
+            stem = file.partition(".")[0]
+            for word in _WORD.findall(
+                " ".join(
+                    [stem, *folders[-1:]]
+                    if stem in ("__init__", "index") or not self._language.infers_results
+                    else [stem]
+                )
+            ):
+                self._mark(word, "")
+        elif old.get("") == new.get(""):
+            names = {name for name in names if old.get(name) != new.get(name)}
+        elif scan is not None:
+            self.stale[path].update(range(len(scan.chunks)))
+        for name in names:
+            self._soil(path, name)
+        for index, chunk in enumerate(scan.chunks) if scan else ():
+            if not names.isdisjoint(chunk.names):
+                self.stale[path].add(index)
+        if old and new and any(self._changes_its_type(name) for name in names):
+            for name in {
+                name
+                for chunk in (scan.chunks if scan else ())
+                if self._holds(scan, chunk, names, new)
+                for name in chunk.names
+            }:
+                self._soil(path, name)
+
+    def _changes_its_type(self, name: str) -> bool:
+        """Whether code can depend on this member without naming it."""
+        special = name.startswith(".__") and name.endswith("__") and name != ".__init__"
+        return special or (name.startswith(".") and self._language.structural_types)
+
+    def _holds(self, scan: Scan | None, chunk: Chunk, names: set[str], new: Shapes) -> bool:
+        assert scan is not None
+        members = {
+            name
+            for inner in scan.chunks
+            if inner.parent > 0 and scan.chunks[inner.parent] is chunk
+            for name in inner.names
+        }
+        removed = any(name not in new for name in names)
+        return bool(members) and (removed or any(self._changes_its_type(name) for name in members & names))
+
+    def _soil(self, path: str, name: str) -> None:
+        if name.startswith(".") or not self._language.private_modules:
+            self._mark(name.lstrip("."), "")
+        else:  # other files reach it after a dot, or by importing it
+            self._mark(name, path)
+            self._mark("." + name, "")
+            for other in self._scans.values():
+                if other.stars:
+                    self._mark(name, other.path)
+
+    def _mark(self, word: str, path: str) -> None:
+        if (word, path) not in self._dirty:
+            self._dirty.add((word, path))
+            self._pending.append((word, path))
+
+    def spread(self) -> None:
+        while self._pending:
+            batch, self._pending = self._pending, []
+            words: dict[str, set[str]] = defaultdict(set)
+            for word, path in batch:
+                words[path].add(word)
+            everywhere = words.pop("", set())
+            few = (
+                [word.lstrip(".").encode() for word in everywhere]
+                if len(everywhere) < 20 and "=" not in everywhere
+                else None
+            )
+            for path, scan in self._scans.items():
+                if path in words or few is None or any(word in scan.text or word == b"default" for word in few):
+                    mentions = _mentions_of(scan)
+                    for word in mentions.anywhere.keys() & (everywhere | words[path] if path in words else everywhere):
+                        for index in mentions.anywhere[word]:
+                            self._hit(scan, index, word, mentions)
+
+    def _hit(self, scan: Scan, index: int, word: str, mentions: _Mentions) -> None:
+        self.stale[scan.path].add(index)
+        if index in mentions.imports:
+            for entry in mentions.imports[index]:
+                if word in _import_words(entry):
+                    for name in [entry.local] if entry.local else scan.chunks[index].names:
+                        self._soil(scan.path, name)
+        elif word in mentions.visible[index] or (word in self._stops and word in scan.chunks[index].effects):
+            self._reshape(scan, index)
+
+    def _reshape(self, scan: Scan, index: int) -> None:
+        if (scan.path, index) in self._reshaped:
+            return
+        self._reshaped.add((scan.path, index))
+        self.stale[scan.path].add(index)
+        chunk = scan.chunks[index]
+        for name in chunk.names:
+            self._soil(scan.path, name)
+        if chunk.parent > 0 and any(map(self._changes_its_type, chunk.names)):
+            for name in scan.chunks[chunk.parent].names:
+                self._soil(scan.path, name)
+        for inner in range(index + 1, len(scan.chunks)):
+            if scan.chunks[inner].parent < index:
+                break
+            self._reshape(scan, inner)

@@ -1,0 +1,130 @@
+"""Build or refresh a project's index."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from lsp_indexer_graph.reports import Answer
+
+from . import settings
+from .discovery import find_root
+from .progress import Progress
+from .queries import Index, StrPath, stored
+from .reports import IndexReport
+from .state import State
+
+if TYPE_CHECKING:
+    from .build.indexer import Outcome, Request
+
+
+def index(
+    root: StrPath | None = None,
+    *,
+    precise: bool = False,
+    servers: Sequence[str] = (),
+    languages: Sequence[str] = (),
+    full: bool = False,
+    start_from: StrPath | None = None,
+    shard: tuple[int, int] | None = None,
+    offline: bool = False,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    max_memory: str | None = None,
+    progress: Progress | None = None,
+) -> Answer[IndexReport]:
+    """Index a project, reusing whatever still holds unless `full`. With `precise`, ask language servers.
+
+    A server that fails raises nothing: its files are `failed`, and `result["failures"]` says why.
+    """
+    from .build import shards
+
+    state = State(find_root(root))
+    flags = {"servers": sorted(set(servers)), "languages": sorted(set(languages))}
+    if not precise and not servers:  # so that the answers of the last chosen servers still count
+        flags["servers"] = last_run(state)[1].get("servers", [])
+    request = make_request(
+        state,
+        flags,
+        {"jobs": jobs, "timeout": timeout, "max_memory": max_memory},
+        precise=precise,
+        full=full,
+        offline=offline,
+        seed=None if start_from is None or full else stored(start_from).load(),
+    )
+    return run(state, request if shard is None else shards.restricted(request, *shard), progress)
+
+
+def update(
+    root: StrPath | None = None,
+    *,
+    start_from: StrPath | None = None,
+    offline: bool = False,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    max_memory: str | None = None,
+    progress: Progress | None = None,
+) -> Answer[IndexReport]:
+    """Bring the index up to date in the mode, and with the servers, of its last run."""
+    state = State(find_root(root))
+    seed = None if start_from is None else stored(start_from).load()
+    if seed is None:
+        state.require_graph()
+    mode, flags = _choices((seed or state.storage.load()).meta)
+    limits = {"jobs": jobs, "timeout": timeout, "max_memory": max_memory}
+    return run(
+        state, make_request(state, flags, limits, precise=mode == "precise", offline=offline, seed=seed), progress
+    )
+
+
+def last_run(state: State) -> tuple[str, dict[str, list[str]]]:
+    """The mode and flags of the run that wrote the index. With no readable index there are none."""
+    from lsp_indexer_graph.errors import IndexerError
+
+    try:
+        return _choices(state.storage.load().meta if state.has_graph() else {})
+    except IndexerError:
+        return _choices({})
+
+
+def _choices(meta: dict[str, str]) -> tuple[str, dict[str, list[str]]]:
+    return meta.get("mode", ""), {"servers": [], "languages": []} | json.loads(meta.get("flags") or "{}")
+
+
+def make_request(state: State, flags: dict[str, list[str]], limits: dict[str, Any], **options: Any) -> Request:
+    from .build import assignments
+    from .build.indexer import Request
+
+    own = settings.load(state.root)
+    known = assignments.known_servers()
+    chosen = assignments.by_family(own.servers, known) | assignments.by_family(flags["servers"], known)
+    merged = own._replace(
+        servers=tuple(server.name for server in chosen.values()),
+        languages=tuple(flags["languages"]) or own.languages,
+        **{key: value for key, value in limits.items() if value is not None},
+    )
+    return Request(settings.checked(merged), flags, **options)
+
+
+def run(state: State, request: Request, progress: Progress | None) -> Answer[IndexReport]:
+    from .build.indexer import Indexer
+
+    started = time.monotonic()
+    with closing(Indexer(state, progress or Progress())) as indexer:
+        return report(state, indexer.run(request), started)
+
+
+def report(state: State, outcome: Outcome, started: float) -> Answer[IndexReport]:
+    status = Index(state.root).status()
+    result = IndexReport(
+        **status.result,
+        root=str(state.root),
+        graph=str(state.graph),
+        seconds=round(time.monotonic() - started, 2),
+        asked=dict(sorted(outcome.asked.items())),
+        failures=outcome.failures,
+    )
+    return Answer(result, status.gaps, status.gaps_total, status.stale)

@@ -1,0 +1,86 @@
+"""What the driver needs from each family of languages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import tree_sitter
+
+if TYPE_CHECKING:
+    from ..discovery import Tree
+    from ..link.resolver import Resolver
+    from ..link.values import Unit
+    from ..scan.facts import Scan
+    from ..scan.walker import Walker
+    from ..settings import Settings
+
+
+@dataclass
+class Workspace:
+    """Files that one server process can answer for."""
+
+    server: str  # the default for these files
+    root: Path
+    files: list[str]
+    variant: str = ""  # whatever else, free of this machine's paths, decides the answers for these files
+    sees: list[str] = field(default_factory=list)  # files beyond its own that its server may hold open
+    always_open: list[str] = field(default_factory=list)
+    # The values for the server's description, and its environment. Called only when the server is needed.
+    setup: Callable[[Path], tuple[Mapping[str, str | list[str]], Mapping[str, str]]] = lambda scratch: ({}, {})
+
+
+class Project:
+    """One family's view of the tree, from its manifests and its installed dependencies."""
+
+    def __init__(self, tree: Tree, settings: Settings, files: list[str]) -> None:
+        self.tree = tree
+        self.settings = settings
+        self.files = files
+        self.unasked: dict[str, str] = {}  # files that no server can answer for, and why
+
+    def workspaces(self) -> list[Workspace]:
+        raise NotImplementedError
+
+    def dependencies(self) -> list[str]:
+        """Lines, free of this machine's paths, that change when an installed dependency does."""
+        raise NotImplementedError
+
+    def foreign_module(self, path: str) -> str:
+        """The importable name of a file that is not indexed."""
+        raise NotImplementedError
+
+    def resolver(self, units: dict[str, Unit]) -> Resolver:
+        raise NotImplementedError
+
+    def source_of(self, path: str) -> str:
+        """The indexed file that a file of mere declarations describes, or the path itself."""
+        return path
+
+
+@dataclass(frozen=True)
+class Language:
+    grammar: Callable[[str], tree_sitter.Language]
+    walker: Callable[[Scan], Walker]
+    project: Callable[[Tree, Settings, list[str]], Project]
+    language_id: Callable[[str], str]
+    statement_lists: frozenset[str] = frozenset()  # node types whose children are statements or members
+    containers: frozenset[str] = frozenset()  # node types, other than functions, that can hold such a list
+    # The same text, with valid syntax that the grammar lacks blanked out.
+    simplified: Callable[[bytes], bytes] = lambda text: text
+    infers_results: bool = True  # a function's type can come from its body
+    inheritance_is_virtual: bool = True
+    private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
+    structural_types: bool = False  # a change to any member changes the type that holds it
+
+
+def ancestors(path: str) -> list[str]:
+    """The folders around a path, innermost first, ending with the root as ""."""
+    parts = path.split("/")[:-1]
+    return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
+
+
+def within(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name

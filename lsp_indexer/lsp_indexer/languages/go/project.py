@@ -1,0 +1,195 @@
+"""The Go modules in a tree, and the builds under which their files are compiled."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsp_indexer_servers import go_tools, process
+
+from ..base import Project, Workspace, ancestors, within
+from . import constraints, modfile
+from .constraints import Build
+
+if TYPE_CHECKING:
+    from ...link.resolver import Resolver
+    from ...link.values import Unit
+
+_LIST_SECONDS = 120
+
+
+@cache
+def _interface_methods(folder: Path) -> frozenset[str]:
+    files = [
+        path
+        for path in folder.glob("*.go")
+        if path.is_file() and not path.is_symlink() and not path.stem.endswith("_test")
+    ]
+    bodies = (body for path in files for body in re.findall(rb"(?s) interface ?\{\n(.*?)\n\t*\}", path.read_bytes()))
+    return frozenset(name.decode() for body in bodies for name in re.findall(rb"(?m)^\t+([A-Z]\w*)\(", body))
+
+
+class GoProject(Project):
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """Each module's folder, and its import path."""
+        files = [path for path in self.tree.manifests if posixpath.basename(path) == "go.mod"]
+        named = {posixpath.dirname(path): modfile.directives(self.tree.manifest_text(path), "module") for path in files}
+        return {folder: lines[0][0] for folder, lines in named.items() if lines}
+
+    def module_of(self, path: str) -> str | None:
+        return next((folder for folder in ancestors(path) if folder in self.modules), None)
+
+    @cached_property
+    def toolchain(self) -> dict[str, str]:
+        go = process.which("go")
+        command = [go or "go", "env", "-json", "GOVERSION", "GOROOT", "GOMODCACHE"]
+        done = (
+            process.run(command, cwd=Path(sys.prefix), timeout=60, env=go_tools.offline_env() | {"GOWORK": "off"})
+            if go
+            else None
+        )
+        return json.loads(done.stdout) if done and done.returncode == 0 else {}
+
+    @cached_property
+    def _release(self) -> int:
+        found = re.search(r"go1\.(\d+)", self.toolchain.get("GOVERSION", ""))
+        return int(found[1]) if found else 999
+
+    def _used_with(self, module: str) -> list[str]:
+        """The modules that a go.work file joins to this one."""
+        for folder in ancestors(within(module, "_")):
+            lines = modfile.directives(self.tree.manifest_text(within(folder, "go.work")), "use")
+            used = [posixpath.normpath(posixpath.join(folder, words[0])) for words in lines]
+            if module in (used := ["" if path == "." else path for path in used]):
+                return [other for other in used if other != module and other in self.modules]
+        return []
+
+    def workspaces(self) -> list[Workspace]:
+        """Another platform's files break an ordinary file in the same gopls, so each build gets its own."""
+        base = constraints.host(tuple(sorted(self.settings.go_tags)))
+        groups: dict[tuple[str | None, str, Build], list[str]] = defaultdict(list)
+        for path in self.files:
+            module = self.module_of(path)
+            head = self.tree.head(path)
+            written = re.search(r"(?m)^//go:build (.+?)\s*$", head.partition("\npackage ")[0])
+            expression = constraints.constraint(path, written[1] if written else "")
+            inner = path[len(module or "") :].strip("/").split("/")
+            if any(part.startswith(("_", ".")) or part == "testdata" for part in inner):
+                self.unasked[path] = "the Go tools ignore its path"
+            elif re.search(r'(?m)^import "C"|^\s+"C"\s*$', head):
+                self.unasked[path] = "it uses cgo, which would run a C compiler on the project"
+            elif build := constraints.first_build(expression, base, self._release):
+                groups[module, posixpath.dirname(path) if module is None else module, build].append(path)
+            elif written and written[1] == "ignore" and re.search(r"(?m)^package main\b", head):
+                groups[module, posixpath.dirname(path) if module is None else module, base].append(path)
+            else:
+                self.unasked[path] = f"no build includes it: {expression}"
+        return [
+            Workspace(
+                "gopls", self.tree.root / folder, files, json.dumps(build), setup=partial(self._setup, module, build)
+            )
+            for (module, folder, build), files in groups.items()
+        ]
+
+    def _setup(
+        self, module: str | None, build: Build, scratch: Path
+    ) -> tuple[Mapping[str, list[str]], Mapping[str, str]]:
+        env = go_tools.offline_env() | {"GOOS": build.goos, "GOARCH": build.goarch, "GOWORK": "off"}
+        env["GO111MODULE"] = "off" if module is None else "on"
+        flags = [f"-tags={','.join(build.tags)}"] if build.tags else []
+        if module is not None:
+            if module not in self._module_flags:
+                self._module_flags[module] = self._loadable(module, scratch, env)
+            flags += self._module_flags[module]
+        return {"build_flags": flags}, env
+
+    @cached_property
+    def _module_flags(self) -> dict[str, list[str]]:
+        return {}
+
+    def _loadable(self, module: str, scratch: Path, env: dict[str, str]) -> list[str]:
+        """The flags with which the module's packages load."""
+        folder = self.tree.root / module
+
+        def loads(flags: list[str]) -> bool:
+            command = [process.which("go") or "go", "list", "-e", "-deps", *flags, "./..."]
+            return process.run(command, cwd=folder, timeout=_LIST_SECONDS, env=env).returncode == 0
+
+        if (folder / "vendor" / "modules.txt").is_file() and loads(["-mod=vendor"]):
+            return ["-mod=vendor"]
+        joined = self._used_with(module)
+        text = self.tree.manifest_text(within(module, "go.mod"))
+        for other in joined:
+            major = re.search(r"/(v\d+)$", self.modules[other])
+            text += f"\nrequire {self.modules[other]} {major[1] if major else 'v0'}.0.0\n"
+        siblings = {name: self.tree.root / other for other, name in self.modules.items() if other != module}
+        stand_in = scratch / f"go-{hashlib.sha256(module.encode()).hexdigest()[:10]}.mod"
+        flags = [f"-modfile={stand_in}", "-mod=mod"]
+        modcache = Path(self.toolchain.get("GOMODCACHE", ""))
+        *faithful, bare = modfile.stand_ins(text, folder, siblings, modcache, self._release)
+        for candidate in (*faithful, bare):
+            stand_in.write_text(candidate, "utf-8")
+            stand_in.with_suffix(".sum").write_text(self.tree.manifest_text(within(module, "go.sum")), "utf-8")
+            if candidate is bare or loads(flags):
+                break
+        return flags
+
+    def dependencies(self) -> list[str]:
+        modcache = Path(self.toolchain.get("GOMODCACHE", ""))
+        lines = [self.toolchain.get("GOVERSION", "")]
+        for folder in self.modules:
+            required = self._required(folder)
+            lines += [" ".join(words) for words in required if len(words) > 1 and modfile.cached(modcache, *words[:2])]
+            lines.append(str((self.tree.root / folder / "vendor" / "modules.txt").is_file()))
+        return lines + [self.tree.manifest_text(path) for path, family in self.tree.manifests.items() if family == "go"]
+
+    def interface_methods(self, importer: str, package: str) -> frozenset[str]:
+        """The names of the methods in the interfaces that a library's package declares."""
+        folders = [Path(self.toolchain["GOROOT"], "src", package)] if self.toolchain else []
+        if self.toolchain and (module := self.module_of(importer)) is not None:
+            folders.append(self.tree.root / module / "vendor" / package)
+            for name, version, *_ in filter(lambda words: words[1:], self._required(module)):
+                if (package + "/").startswith(name + "/"):
+                    folders.append(
+                        modfile.cache_folder(Path(self.toolchain["GOMODCACHE"]), name, version)
+                        / package[len(name) + 1 :]
+                    )
+        return frozenset().union(*(_interface_methods(folder) for folder in folders if ".." not in package))
+
+    def _required(self, module: str) -> list[list[str]]:
+        if module not in self._requirements:
+            self._requirements[module] = modfile.directives(
+                self.tree.manifest_text(within(module, "go.mod")), "require"
+            )
+        return self._requirements[module]
+
+    @cached_property
+    def _requirements(self) -> dict[str, list[list[str]]]:
+        return {}
+
+    def foreign_module(self, path: str) -> str:
+        folder = posixpath.dirname(path)
+        if (inner := self.tree.relative(folder)) is not None and "vendor/" not in inner:
+            module = self.module_of(within(inner, "_"))
+            return inner if module is None else within(self.modules[module], inner[len(module) :].strip("/"))
+        for base in (self.toolchain.get("GOMODCACHE"), within(self.toolchain.get("GOROOT", ""), "src")):
+            if base and folder.startswith(prefix := Path(base).as_posix() + "/"):
+                folder = folder.removeprefix(prefix)
+                break
+        else:
+            folder = folder.rpartition("/vendor/")[2] if "/vendor/" in folder else posixpath.basename(folder)
+        return re.sub(r"!([a-z])", lambda match: match[1].upper(), re.sub(r"@[^/]+", "", folder))
+
+    def resolver(self, units: dict[str, Unit]) -> Resolver:
+        from .resolver import GoResolver
+
+        return GoResolver(units, self)

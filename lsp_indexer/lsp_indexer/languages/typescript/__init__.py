@@ -1,0 +1,51 @@
+"""TypeScript and JavaScript."""
+
+from __future__ import annotations
+
+import re
+
+import tree_sitter
+import tree_sitter_javascript
+import tree_sitter_typescript
+
+from ..base import Language
+from .project import TypeScriptProject
+from .scanner import TypeScriptScanner
+
+_TYPESCRIPT = tree_sitter.Language(tree_sitter_typescript.language_typescript())
+_TSX = tree_sitter.Language(tree_sitter_typescript.language_tsx())
+_JAVASCRIPT = tree_sitter.Language(tree_sitter_javascript.language())
+_BEYOND_THE_GRAMMAR = re.compile(
+    rb"(?:(?<=[<,])|(?<=[<,] )|(?<=  )|(?<=\t)|(?<=\*/ ))(?:in out|in|out)(?= +[A-Z]\w*(?: extends\b| =|,|>|\r?\n))"  # variance
+    rb"|(?<=export )type(?= \*)|(?<=import )defer(?= \*)"
+)
+
+
+def _grammar(path: str) -> tree_sitter.Language:
+    return _TSX if path.endswith(".tsx") else _TYPESCRIPT if path.endswith("ts") else _JAVASCRIPT
+
+
+def _language_id(path: str) -> str:
+    return ("typescript" if path.endswith(("ts", "tsx")) else "javascript") + "react" * path.endswith("x")
+
+
+def _simplified(text: bytes) -> bytes:
+    text = _BEYOND_THE_GRAMMAR.sub(lambda match: b" " * len(match[0]), text)
+    # A generic call signature after a member with no semicolon is read as that member's type arguments.
+    return re.sub(
+        rb"(?<=[\w>\])}])(\r?\n(?:[ \t]*(?:(?://|/?\*).*)?\r?\n)*[ \t]*)[ \t](?=<(?:[A-Z]\w*(?: extends| =|,|>\()|\r?\n))",
+        rb"\1;",
+        text,
+    )
+
+
+LANGUAGE = Language(
+    grammar=_grammar,
+    walker=TypeScriptScanner,
+    project=TypeScriptProject,
+    language_id=_language_id,
+    statement_lists=frozenset({"class_body"}),
+    containers=frozenset({"export_statement", "class_declaration", "abstract_class_declaration"}),
+    simplified=_simplified,
+    structural_types=True,
+)

@@ -1,0 +1,251 @@
+"""The packages and tsconfigs in a tree, and where an import leads."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ...scan.text import digest
+from ..base import Project, Workspace, ancestors, within
+
+if TYPE_CHECKING:
+    from ...link.resolver import Resolver
+    from ...link.values import Unit
+
+_EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
+_EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
+_BUILT = re.compile(r"^(?:dist|lib|build|out|esm|cjs|types)/(?:(?:esm|cjs|types|src)/)?")
+_COMMON_JS = re.compile(r"\brequire\(|\bmodule\.exports\b|^exports\.", re.MULTILINE)
+_ES_MODULE = re.compile(r"^(?:import|export)\b(?!s)", re.MULTILINE)
+
+
+def _joined(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+
+
+def _mapped(table: Any, name: str) -> list[str]:
+    """Look a name up in `paths`, `exports` or `imports`, whose keys may hold one `*`."""
+    if not isinstance(table, dict):
+        return []
+    if name in table:
+        return list(_leaves(table[name]))
+    for key in sorted(table, key=lambda key: -key.find("*")):
+        prefix, star, suffix = key.partition("*")
+        if star and name.startswith(prefix) and name.endswith(suffix):
+            return [leaf.replace("*", name[len(prefix) : len(name) - len(suffix)]) for leaf in _leaves(table[key])]
+    return []
+
+
+class TypeScriptProject(Project):
+    @cached_property
+    def package_folders(self) -> set[str]:
+        return {posixpath.dirname(path) for path in self.tree.manifests if posixpath.basename(path) == "package.json"}
+
+    @cached_property
+    def packages(self) -> dict[str, str]:
+        """Each named package's folder."""
+        names = {
+            folder: self._package(folder).get("name")
+            for folder in sorted(self.package_folders, key=lambda f: (-len(f), f))
+        }
+        return {name: folder for folder, name in names.items() if isinstance(name, str)}
+
+    def _package(self, folder: str) -> dict[str, Any]:
+        return self.tree.manifest_json(within(folder, "package.json"))
+
+    def package_of(self, path: str) -> str:
+        return next((folder for folder in ancestors(path) if folder in self.package_folders), "")
+
+    def _config_of(self, path: str) -> str | None:
+        names = (within(folder, name) for folder in ancestors(path) for name in ("tsconfig.json", "jsconfig.json"))
+        return next((name for name in names if name in self.tree.manifests), None)
+
+    def _option(self, config: str, key: str, depth: int = 0) -> tuple[Any, str] | None:
+        """A compiler option, and the folder of the file that sets it."""
+        table, folder = self.tree.manifest_json(config), posixpath.dirname(config)
+        options = table.get("compilerOptions")
+        if isinstance(options, dict) and key in options:
+            return options[key], folder
+        for other in (
+            [*reversed(list(_leaves(table.get("extends")))), *_leaves(table.get("references"))] if depth < 4 else ()
+        ):
+            name, rest = self._split(other)
+            path = _joined(self.packages[name], rest) if name in self.packages else _joined(folder, other)
+            for candidate in (path, f"{path}.json", within(path, "tsconfig.json")):
+                if candidate.endswith(".json") and (found := self._option(candidate, key, depth + 1)):
+                    return found
+        return None
+
+    def _split(self, specifier: str) -> tuple[str, str]:
+        parts = specifier.split("/")
+        length = 2 if specifier.startswith("@") else 1
+        return "/".join(parts[:length]), "/".join(parts[length:])
+
+    def _file(self, path: str) -> str | None:
+        stem = _EXTENSION.sub("", path)
+        names = (
+            [stem + e for e in _EXTENSIONS[:4]]
+            + [path]
+            + [s + e for s in (stem, within(path, "index")) for e in _EXTENSIONS]
+        )
+        return next((name for name in names if name in self.tree.sources), None)
+
+    def locate(self, importer: str, specifier: str) -> str | None:
+        """The indexed file that an import means. A workspace package leads to its source, built or not."""
+        if specifier.startswith("."):
+            path = _joined(posixpath.dirname(importer), specifier)
+            entry = self._entry(path, "") if path in self.package_folders and specifier.rstrip("/.") != path else None
+            home = self.package_of(within(path, "_"))
+            return self._file(path) or entry or self._source(home, path[len(home) :].lstrip("/"))
+        candidates: list[str] = []
+        if config := self._config_of(importer):
+            base, paths = self._option(config, "baseUrl"), self._option(config, "paths")
+            folder = _joined(base[1], str(base[0])) if base else paths[1] if paths else ""
+            candidates += [_joined(folder, target) for target in _mapped(paths and paths[0], specifier)]
+            candidates += [_joined(folder, specifier)] if base else []
+        home = self.package_of(importer)
+        found = [
+            *map(self._file, candidates),
+            *(self._source(home, t) for t in _mapped(self._package(home).get("imports"), specifier)),
+        ]
+        name, rest = self._split(specifier)
+        return next(filter(None, found), None) or (
+            self._entry(self.packages[name], rest) if name in self.packages else None
+        )
+
+    def _entry(self, folder: str, rest: str) -> str | None:
+        package = self._package(folder)
+        exports = package.get("exports")
+        by_path = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
+        named = _mapped(exports, within(".", rest)) if by_path else [] if rest else list(_leaves(exports))
+        named += (
+            [rest] if rest else [*_leaves([package.get(key) for key in ("source", "main", "module", "types")]), "index"]
+        )
+        return next(filter(None, (self._source(folder, target) for target in named)), None)
+
+    def _source(self, folder: str, target: str) -> str | None:
+        target = _joined("", target)
+        inner = _BUILT.sub("", target)
+        guesses = [within("src", inner), target, inner]
+        if (config := self._config_of(within(folder, "_"))) and (out := self._option(config, "outDir")):
+            root = self._option(config, "rootDir")
+            built = posixpath.relpath(within(folder, target) or ".", _joined(out[1], str(out[0])) or ".")
+            sources = [_joined(root[1], str(root[0]))] if root else [within(folder, "src"), folder]
+            if not built.startswith("..") and (
+                found := next(filter(None, (self._file(within(s, built)) for s in sources)), None)
+            ):
+                return found
+        guesses = guesses if inner != target else [target, guesses[0]]
+        return next(filter(None, (self._file(within(folder, guess)) for guess in guesses)), None)
+
+    def workspaces(self) -> list[Workspace]:
+        """Only tsserver follows prototype assignments and `module.exports` aliases, so CommonJS packages get it."""
+        by_package: dict[str, list[str]] = defaultdict(list)
+        for path in self.files:
+            by_package[self.package_of(path)].append(path)
+        groups: dict[str, list[str]] = defaultdict(list)
+        for folder, files in by_package.items():
+            groups["tsserver" if self._is_common_js(folder, files) else "typescript"] += files
+        # Files outside every tsconfig see each other's globals only while they are open.
+        return [
+            Workspace(
+                server,
+                self.tree.root,
+                files,
+                sees=self.files,
+                always_open=[path for path in files if not self._config_of(path)],
+            )
+            for server, files in sorted(groups.items())
+        ]
+
+    def _is_common_js(self, folder: str, files: list[str]) -> bool:
+        scripts = [path for path in files if path.endswith((".js", ".cjs"))]
+        if self._package(folder).get("type") == "module" or 2 * len(scripts) <= sum(
+            not p.endswith(".d.ts") for p in files
+        ):
+            return False
+        heads = [self.tree.head(path) for path in scripts[:: max(1, len(scripts) // 50)]]
+        return sum(bool(_COMMON_JS.search(head)) for head in heads) > sum(
+            bool(_ES_MODULE.search(head)) for head in heads
+        )
+
+    def dependencies(self) -> list[str]:
+        lines: list[str] = []
+        for folder in sorted(self.package_folders | {""}):
+            modules = self.tree.root / folder / "node_modules"
+            package = self._package(folder)
+            names = {
+                n
+                for key in ("dependencies", "devDependencies", "peerDependencies")
+                if isinstance(package.get(key), dict)
+                for n in package[key]
+            }
+            with suppress(OSError):
+                names |= {name for name in os.listdir(modules) if not name.startswith(".")}
+                names |= {f"@types/{name}" for name in os.listdir(modules / "@types")}
+            for name in sorted(name for name in names if ".." not in name and not os.path.isabs(name)):
+                with suppress(OSError, ValueError):
+                    manifest = modules / name / "package.json"
+                    version = (
+                        re.search(rb'"version" *: *"([^"]*)"', manifest.read_bytes()) if manifest.is_file() else None
+                    )
+                    lines += [f"{folder} {name} {version[1].decode()}"] if version else []
+        return [*lines, *self._built(), *map(self.tree.manifest_text, self._manifests)]
+
+    @property
+    def _manifests(self) -> list[str]:
+        return [path for path, family in self.tree.manifests.items() if family == "typescript"]
+
+    def _built(self) -> Iterator[str]:
+        """The declarations that workspace packages have built, which a server reads in place of their source."""
+        for folder in sorted(self.package_folders):
+            package = self._package(folder)
+            named = _leaves([package.get(key) for key in ("types", "typings", "main", "exports")])
+            for output in sorted(
+                {target.removeprefix("./").partition("/")[0] for target in named} - {"", ".", "..", "src"}
+            ):
+                for current, inner, names in os.walk(self.tree.absolute(within(folder, output))):
+                    inner[:] = sorted(set(inner) - {"node_modules"})
+                    for name in sorted(name for name in names if re.search(r"\.d\.[cm]?ts$", name)):
+                        path = self.tree.relative(f"{current}/{name}".replace(os.sep, "/")) or ""
+                        with suppress(OSError):
+                            yield "" if path in self.tree.sources else f"{path} {digest(self.tree.read(path))}"
+
+    def foreign_module(self, path: str) -> str:
+        if re.search(r"/lib\.[\w.]*d\.ts$", path):
+            return ""
+        if "/node_modules/" in path:
+            name, rest = self._split(path.rpartition("/node_modules/")[2])
+            if name == "@types/node":
+                return _EXTENSION.sub("", rest)
+            return (
+                "@" * ("__" in name) + name.removeprefix("@types/").replace("__", "/")
+                if name.startswith("@types/")
+                else name
+            )
+        inner = self.tree.relative(path)
+        name = self._package(self.package_of(inner)).get("name") if inner else None
+        return name if isinstance(name, str) else _EXTENSION.sub("", inner or posixpath.basename(path))
+
+    def source_of(self, path: str) -> str:
+        return self._file(path.replace(".d.", ".")) or path if re.search(r"\.d\.[cm]?ts$", path) else path
+
+    def resolver(self, units: dict[str, Unit]) -> Resolver:
+        from .resolver import TypeScriptResolver
+
+        return TypeScriptResolver(units, self)

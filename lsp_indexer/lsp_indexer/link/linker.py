@@ -1,0 +1,162 @@
+"""Link one family of languages: from units to the graph's records."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from lsp_indexer_graph.model import Edge, Openness, OpenSite, Symbol
+
+from ..scan import facts
+from ..scan.facts import CALL, LOOKUP, Def, Site
+from .calls import CallLinker, Outcome, Resolution
+from .dispatch import Dispatch
+from .resolver import Resolver
+from .uses import NOTHING, UseLinker
+from .values import HOLDER, SYMBOL, Unit
+
+_ROUNDS = 4  # how many calls deep an argument is followed
+
+
+class Linked(NamedTuple):
+    symbols: tuple[Symbol, ...]
+    edges: tuple[Edge, ...]
+    open_sites: tuple[OpenSite, ...]
+    outcomes: Counter[Outcome]
+
+
+class Linker:
+    def __init__(self, resolver: Resolver, *, inheritance_is_virtual: bool) -> None:
+        self.resolver = resolver
+        resolver.settle_hierarchy()
+        resolver.forget()  # what was evaluated so far did not know any class's descendants
+        self.dispatch = Dispatch(resolver, inheritance_is_virtual=inheritance_is_virtual)
+        self.calls = CallLinker(resolver)
+        self.uses = UseLinker(self.calls)
+        self.resolved: dict[Unit, list[Resolution]] = {}
+        self.aliases: dict[Def, set[str]] = defaultdict(set)
+        self._resolve_calls()
+        self._collect_aliases()
+
+    def _resolve_calls(self) -> None:
+        """What a parameter holds depends on the function's callers, so sites that used one are tried again."""
+        resolver = self.resolver
+        defined = {name for ref in resolver.classes for name in resolver.member_names(*ref)}
+        again: list[tuple[Unit, int]] = []
+        for unit in resolver.units.values():
+            self.resolved[unit] = [NOTHING] * len(unit.scan.calls)
+            again += [
+                (unit, number)
+                for number, site in enumerate(unit.scan.calls)
+                if site.kind == CALL or not site.name or not defined.isdisjoint(resolver.operator_names(site.name))
+            ]
+        for _ in range(_ROUNDS):
+            fresh: list[tuple[Def, Unit, Site]] = []
+            for unit, number in again:
+                site, before = unit.scan.calls[number], self.resolved[unit][number]
+                after = self.resolved[unit][number] = self.calls.resolve(unit, site)
+                if site.args or site.keywords:
+                    known = {target.symbol for target in before.targets}
+                    fresh += [(t.symbol, unit, site) for t in after.targets if t.symbol and t.symbol not in known]
+            if not fresh:
+                break
+            for callee, unit, site in fresh:
+                resolver.callers[callee].append((unit, site, self._shift(unit, site, callee)))
+            again = [(unit, number) for unit, number in again if self.resolved[unit][number].provisional]
+            resolver.next_round()
+
+    def _shift(self, unit: Unit, site: Site, callee: Def) -> int:
+        """1 where the receiver is passed as the first argument: `Base.method(self, x)`."""
+        if callee.kind != "method" or callee.flags & {"staticmethod", "classmethod"} or site.name != callee.name:
+            return 0
+        receiver = site.expr[1] if site.kind == CALL and site.member and site.expr else None
+        if receiver is None or receiver[0] not in (facts.NAME, facts.ATTR) or not receiver[2].lstrip("_")[:1].isupper():
+            return 0
+        return int(any(value[0] == SYMBOL for value in self.resolver.value(unit, receiver)))
+
+    def _collect_aliases(self) -> None:
+        for unit in self.resolver.units.values():
+            scan = unit.scan
+            renamed = [((facts.IMPORT, i.module, i.member), i.local) for i in scan.imports if i.member and i.local]
+            renamed += [((facts.NAME, facts.MODULE, name, facts.END - 1), alias) for name, alias in scan.renames]
+            for expr, alias in renamed:
+                for value in self.resolver.denote(unit, expr) if alias not in (expr[2], "default") else ():
+                    if value[0] in (SYMBOL, HOLDER) and value[2].name != alias:
+                        self.aliases[value[2]].add(alias)
+
+    def link(self, unit: Unit) -> Linked:
+        scan = unit.scan
+        ids = [definition.id for definition in scan.defs] + [scan.path]  # so that NOWHERE gives the file
+        lines: dict[tuple[str, str, str, str, str, bool], set[int]] = defaultdict(set)
+        open_sites: list[OpenSite] = []
+        outcomes: Counter[Outcome] = Counter()
+        uses = [(site, self.uses.resolve(unit, site)) for site in scan.uses]
+        for site, found in [*zip(scan.calls, self.resolved[unit], strict=True), *uses]:
+            if found is NOTHING:
+                continue
+            owner, line = ids[site.owner], scan.line(site.position)
+            for target in found.targets:
+                if target.id and (target.kind == "calls" or target.id != owner):
+                    lines[owner, target.id, target.kind, target.confidence, target.via, target.direct].add(line)
+            if site.kind == CALL:
+                outcomes[found.outcome] += 1
+            if found.openness:
+                name = self._spelling(unit, site)
+                open_sites.append(OpenSite(owner, name, line, str(found.openness), site.member, found.reason))
+        for site in scan.uses:
+            for within in self.uses.searched(unit, site) if site.kind == LOOKUP else ():
+                reason = "a computed lookup" + (f" of `{site.name}`" if site.name != "*" else "") + " could reach it"
+                place = ids[site.owner], site.name, scan.line(site.position)
+                open_sites.append(OpenSite(*place, str(Openness.REFLECTION), True, reason, within))
+        for extra in self.resolver.extra_edges(unit):
+            lines[extra.source, extra.target, extra.kind, "inferred", extra.via, False].add(extra.line)
+        for entry in scan.imports:
+            for other in self.resolver.imported_units(unit, entry.module, entry.member):
+                if other is not unit:
+                    lines[scan.path, other.scan.path, "imports", "inferred", "import", False].add(
+                        scan.line(entry.start)
+                    )
+        symbols = sorted((d for d in scan.defs if d.id), key=lambda d: (d.start, d.index))
+        edges = [Edge(*key[:5], " ".join(map(str, sorted(at))), key[5]) for key, at in lines.items()]
+        edges += [
+            Edge(self._container(unit, d) or ids[d.parent], d.id, "contains", "extracted", "parser") for d in symbols
+        ]
+        edges += self.dispatch.edges[unit].values()
+        return Linked(
+            tuple(self._symbol(unit, definition) for definition in symbols),
+            tuple(sorted(edges)),
+            tuple(sorted(open_sites, key=lambda site: (site.line, site))),
+            outcomes,
+        )
+
+    def _container(self, unit: Unit, symbol: Def) -> str:
+        """A method that is written apart from its type still belongs to it, where they share a file."""
+        holder = self.resolver.holder(unit, symbol)
+        return holder[1].id if holder and holder[0] is unit and holder[1].parent != symbol.index else ""
+
+    def _spelling(self, unit: Unit, site: Site) -> str:
+        """The name under which an open site counts: for an import that was renamed, the original."""
+        if site.member or not site.name:
+            return site.name
+        original = next((entry.member for entry in unit.scan.imports if entry.local == site.name), "")
+        return original if original not in ("", "default") else site.name
+
+    def _symbol(self, unit: Unit, d: Def) -> Symbol:
+        return Symbol(
+            id=d.id,
+            kind=d.kind,
+            name=d.name,
+            qualname=d.qualname,
+            start_line=unit.scan.line(d.start),
+            end_line=unit.scan.line(d.end),
+            signature=d.signature,
+            doc=d.doc,
+            public=d.public and not unit.scan.test,
+            test=d.test,
+            role=d.role,
+            implicit=d.implicit or self.dispatch.implicit.get(d) or self.resolver.entry_points.get(d, ""),
+            escapes=d.escapes,
+            aliases=" ".join(sorted(self.aliases.get(d, ()))),
+            signature_hash=d.signature_hash,
+            body_hash=d.body_hash,
+        )

@@ -1,0 +1,137 @@
+"""Link the names that are read or assigned but not called: values, properties and computed lookups."""
+
+from __future__ import annotations
+
+from lsp_indexer_graph.model import Openness, external_id
+
+from ..scan import facts
+from ..scan.facts import ATTR, IMPORT, LOOKUP, STORE, USE, Def, Site
+from .calls import UNTYPED, CallLinker, Outcome, Resolution, Target
+from .values import (
+    FOREIGN,
+    HOLDER,
+    INSTANCE,
+    PACKAGE,
+    PARENT,
+    PASSED,
+    RECORD,
+    SUBCLASS,
+    SYMBOL,
+    UNKNOWN,
+    VARIABLE,
+    Answer,
+    Unit,
+)
+
+NOTHING = Resolution(Outcome.INTERNAL, [])
+
+
+class UseLinker:
+    def __init__(self, calls: CallLinker) -> None:
+        self.calls = calls
+        self.resolver = resolver = calls.resolver
+        symbols = [symbol for _, symbol in resolver.symbols.values()]
+        self.names = {symbol.name for symbol in symbols}
+        self.callable_names = {symbol.name for symbol in symbols if symbol.kind in ("function", "method")}
+        self.accessor_names = {symbol.name for symbol in symbols if symbol.role == "accessor"}
+        self.setter_names = {symbol.name for symbol in symbols if symbol.flags & {"setter", "deleter"}}
+        for unit in resolver.units.values():
+            renamed = [(i.member, i.local) for i in unit.scan.imports if i.member] + unit.scan.renames
+            self.names.update(local for _, local in renamed)
+            self.callable_names.update(
+                [local for name, local in renamed if name in self.callable_names or name == "default"]
+            )
+
+    def is_worth_asking(self, site: Site) -> bool:
+        if site.kind == STORE:
+            return site.name in self.setter_names and site.note != "string"
+        if (
+            site.kind != USE
+            or site.name not in self.callable_names
+            or site.note in ("type", "import", "export", "string")
+        ):
+            return False
+        return site.note != "qualifier" or site.name in self.accessor_names or not site.member
+
+    def resolve(self, unit: Unit, site: Site) -> Resolution:
+        if site.kind not in (USE, STORE) or (site.member and site.name not in self.names):
+            return self._foreign(unit, site) if site.note == "invoked" else NOTHING
+        if site.kind == STORE and site.name not in self.setter_names:
+            return NOTHING
+        answer: Answer = unit.answers.get(site.position, ("",)) if site.expr and site.expr[0] != IMPORT else ("",)
+        named = self.resolver.answered(unit, site.position) if answer[1:] else ()
+        confidence, via = ("extracted", answer[0]) if named else ("inferred", "scope")
+        if not named:
+            if len(answer) > 1 and answer[1] != VARIABLE and not self.resolver.from_foreign(answer[1].split("::", 2)[2]):
+                return self._foreign(unit, site) if site.note == "invoked" else NOTHING
+            named = self.resolver.denote(unit, site.expr)
+            via = "argument" if PASSED in named else self.resolver.evidence(unit, site.expr)
+        holders = [value for value in named if value[0] == HOLDER]
+        found = [value for value in holders or named if value[0] in (SYMBOL, HOLDER) and value[2].id]
+        if site.note == "type":
+            found = [
+                v for v in named if v[0] == SYMBOL and v[2].id and v[2].kind not in ("function", "method")
+            ] or found
+        elif site.member and not holders and confidence == "inferred":
+            found = [
+                value for value in found if value[2].name == site.name or site.note == "invoked"
+            ]  # not a field's content
+        twins = [twin[1] for value in found for twin in self.resolver.twins(unit, *value[1:])]
+        targets = [t for v in found for t in self._targets(v[2], site, confidence, via)]
+        targets += [t for twin in twins for t in self._targets(twin, site, "inferred", "platform")]
+        passed = PASSED in named
+        doubtful = (passed or UNKNOWN in named) and confidence == "inferred" and not holders and not answer[1:]
+        if doubtful and site.member and site.name in self.callable_names and site.note not in ("type", "qualifier"):
+            return Resolution(Outcome.INTERNAL, targets, Openness.USE, UNTYPED, passed)
+        if doubtful and site.member and site.name in self.accessor_names:
+            return Resolution(Outcome.INTERNAL, targets, Openness.USE, UNTYPED, passed)
+        return (
+            Resolution(Outcome.INTERNAL, targets, provisional=passed and site.member) if targets or passed else NOTHING
+        )
+
+    def _foreign(self, unit: Unit, site: Site) -> Resolution:
+        name = self.calls.written_name(unit, site.expr)
+        return Resolution(
+            Outcome.EXTERNAL, [Target(external_id(unit.scan.language, name), "inferred", "call")] if name else []
+        )
+
+    def _targets(self, symbol: Def, site: Site, confidence: str, via: str) -> list[Target]:
+        receiver = site.expr[1] if site.expr and site.expr[0] == ATTR else None
+        direct = receiver is not None and receiver[0] == facts.SUPER
+        if symbol.role == "accessor":
+            side = "getter" if site.kind == USE else "deleter" if site.note == "delete" else "setter"
+            return [Target(symbol.id, confidence, "property", direct, symbol=symbol)] if side in symbol.flags else []
+        if site.kind == STORE or (
+            symbol.kind in ("interface", "type")
+            and site.note not in ("type", "import", "export")
+            and symbol.noted("required") is not None
+        ):
+            return []
+        if site.note == "invoked" and symbol.kind != "class":
+            return [Target(symbol.id, confidence, "call", direct)]
+        harmless = site.note in ("type", "import", "export") or (
+            site.note == "qualifier" and symbol.kind not in ("function", "method")
+        )
+        return [
+            Target(symbol.id, confidence, site.note if harmless or site.note == "string" else via, direct, "references")
+        ]
+
+    def searched(self, unit: Unit, site: Site) -> list[str]:
+        """The classes, objects and files in which a computed lookup searches; "" stands for anything."""
+        assert site.kind == LOOKUP
+        if site.note == "file":
+            return [unit.scan.path]
+        found: list[str] = []
+        for value in self.resolver.value(unit, site.expr):
+            if value[0] in (INSTANCE, SUBCLASS, SYMBOL, PARENT) and value[2].members != facts.NOWHERE:
+                found.append(value[2].id)
+            elif value[0] == PACKAGE:
+                found += [module.scan.path for module in self.resolver.module_reach(value[1])]
+            elif value[0] == RECORD:
+                holder = next((d.id for d in value[1].scan.defs if d.members == value[2]), None)
+                found += [holder] if holder else []
+            elif value[0] == FOREIGN and value[1] == "sys.modules":
+                found.append(unit.scan.path)
+            elif len(value) == 1 and (site.note == "called" or site.name != "*"):
+                found.append("")
+        return [""] if "" in found and site.note != "called" and site.name != "*" else sorted(set(found))

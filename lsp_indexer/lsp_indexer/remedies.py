@@ -1,0 +1,36 @@
+"""What mends each reason for which sites or files are not accounted for."""
+
+from __future__ import annotations
+
+from lsp_indexer_graph.model import family
+
+_INSTALL = {
+    "python": "install the dependencies into .venv (`uv sync` or `pip install -e .`), or activate their environment",
+    "go": "run `go mod download`",
+    "typescript": "run `npm install` (or pnpm, yarn), with the @types packages",
+}
+_ANNOTATE = {
+    "python": "add type annotations where these values come from",
+    "typescript": "give these values a type other than `any` (JSDoc counts)",
+}
+_BY_START = {
+    "no server was asked": "run `lsp-indexer index --precise`",
+    "changed while": "run `lsp-indexer update`",
+    "another shard": "run `lsp-indexer merge` on all the shards",
+    "not in the languages": "name it with --language or in the `languages` setting",
+    "syntax error": "mend the file, or list it in `exclude`",
+    "conflict markers": "finish the merge",
+    "no build includes": "list the tags that it needs in `go-tags`",
+    "cannot be read": "make the file readable, or list it in `exclude`",
+}
+
+
+def remedy(language: str, reason: str) -> str:
+    if reason.startswith(("missing import", "undefined name")):
+        return _INSTALL.get(family(language), "install the dependencies")
+    if reason.startswith("untyped"):
+        return _ANNOTATE.get(family(language), _INSTALL.get(language, ""))
+    if reason.startswith("the server"):
+        return f"run `lsp-indexer doctor`, or leave {language} out with --language or the `languages` setting"
+    known = next((text for start, text in _BY_START.items() if reason.startswith(start)), None)
+    return known or "list the file in `exclude` if it is not your source"

@@ -1,0 +1,113 @@
+"""Scan one file: decode it, parse it, walk it, and give its symbols their ids and hashes."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+import time
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node, Parser, Tree
+
+from . import chunks, scopes
+from .facts import NOWHERE, USE, Def, Scan
+from .text import MAX_DEPTH, Unreadable, decode, digest, normalise, words
+
+if TYPE_CHECKING:
+    from ..languages.base import Language
+
+_PARSE_SECONDS = 20
+_DOC_CHARS = 1000
+
+
+def scan_file(path: str, name: str, language: Language, raw: bytes) -> Scan:
+    """Never raises on account of the file: one that cannot be read gives a scan that says why."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
+    scan = Scan(path, name, hashlib.sha256(raw).hexdigest())
+    try:
+        scan.text, scan.git_lines, scan.flaw = normalise(raw, name)
+        parser = Parser(language.grammar(path))
+        tree = _parse(parser, scan.text)
+        if tree.root_node.has_error and (plainer := language.simplified(scan.text)) != scan.text:
+            tree = _parse(parser, plainer)
+        walker = language.walker(scan)
+        walker.run(tree.root_node)
+    except Unreadable as reason:
+        found = "" if str(reason) == "not text" else " ".join(sorted(words(decode(raw, name))))
+        return Scan(path, name, scan.sha256, skipped=str(reason), mentions=found if len(found) < 1 << 18 else "*")
+    if tree.root_node.has_error and not scan.flaw:
+        scan.flaw = f"syntax error: line {scan.line(walker.start(_first_error(tree.root_node)))}"
+    scan.altered = scan.text != raw or scan.sent is not None
+    scan.doc = scan.doc[:_DOC_CHARS]
+    scan.uses = [site for site in scan.uses if site.kind != USE or not scopes.is_local(scan, site.expr)]
+    _name_symbols(scan)
+    scan.chunks = chunks.split(scan, tree.root_node, walker, language)
+    return scan
+
+
+def _parse(parser: Parser, text: bytes) -> Tree:
+    """Feed the text in pieces, so that a parse which recovers from errors without end can be starved."""
+    deadline = time.process_time() + _PARSE_SECONDS
+    text += b"" if text.endswith(b"\n") else b" "
+    late = False
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal late
+        late = late or time.process_time() > deadline
+        end = offset + 4096
+        while end < len(text) and text[end] & 0xC0 == 0x80:
+            end += 1
+        return b"" if late else text[offset:end]
+
+    tree = parser.parse(read)
+    if late:
+        raise Unreadable(f"too slow to parse: over {_PARSE_SECONDS} s")
+    return tree
+
+
+def _first_error(node: Node) -> Node:
+    while not node.is_error and (child := next((c for c in node.children if c.has_error), None)):
+        node = child
+    return node
+
+
+def _name_symbols(scan: Scan) -> None:
+    def standing(index: int) -> int:
+        while index != NOWHERE and "merged" in scan.defs[index].flags:
+            index = scan.defs[index].noted("into")
+        return index
+
+    for sites in (scan.calls, scan.uses):
+        for number, site in enumerate(sites):
+            if site.owner != NOWHERE and not scan.defs[site.owner].qualname:
+                sites[number] = site._replace(owner=standing(site.owner))
+    seen: Counter[str] = Counter()
+    taken: set[str] = set()
+    children: dict[int, list[Def]] = defaultdict(list)
+    symbols = sorted((d for d in scan.defs if d.qualname), key=lambda d: (d.start, d.index))
+    for symbol in symbols:
+        while not symbol.id or symbol.id in taken:
+            seen[symbol.qualname] += 1
+            symbol.id = f"{scan.path}::{symbol.qualname}" + (f"#{n}" if (n := seen[symbol.qualname]) > 1 else "")
+        taken.add(symbol.id)
+        symbol.parent = standing(symbol.parent)
+        symbol.doc = symbol.doc[:_DOC_CHARS]
+        children[symbol.parent].append(symbol)
+    for symbol in symbols:
+        header = scan.text[symbol.start_byte : symbol.header_byte].replace(symbol.name.encode(), b"")
+        symbol.signature_hash = digest(b"".join(header.split()).replace(b",)", b")"))
+        symbol.body_hash = own_hash(scan.text, symbol.header_byte, symbol.end_byte, children[symbol.index])
+    scan.body_hash = own_hash(scan.text, 0, len(scan.text), children[NOWHERE])
+
+
+def own_hash(text: bytes, start: int, end: int, children: list[Def]) -> str:
+    """Of the text that no inner symbol holds, whatever its blank lines, line ends and overall indentation."""
+    pieces = [b" " * (start - text.rfind(b"\n", 0, start) - 1)] if text[start : start + 1] != b"{" else []
+    for child in children:
+        if start <= child.start_byte and child.end_byte <= end:
+            pieces.append(text[start : child.start_byte])
+            start = child.end_byte
+    lines = [line for line in map(bytes.rstrip, b"".join([*pieces, text[start:end]]).split(b"\n")) if line]
+    margin = min((len(line) - len(line.lstrip()) for line in lines), default=0)
+    return digest(b"\n".join([line[margin:] for line in lines]))
