@@ -24,7 +24,7 @@ class Openness(StrEnum):
     DYNAMIC = "dynamic"  # a call of a variable, a parameter or an expression
     GUESSED = "guessed"  # a call with inferred targets, which may have others
     USE = "use"  # a member of an untyped value, read but not called
-    REFLECTION = "reflection"  # a computed lookup; its name is a pattern with one `*`
+    REFLECTION = "reflection"  # a computed lookup; its name may hold one `*`
 
 
 class Symbol(NamedTuple):
@@ -63,7 +63,7 @@ class OpenSite(NamedTuple):
     kind: str
     member: bool  # written after a dot, so it can be a method
     reason: str
-    within: str = ""  # for reflection: the id of the class or file that is searched, when known
+    within: str = ""  # for reflection: the id of what is searched, a folder ending in `/`, or "" for anywhere
 
 
 class FileRecord(NamedTuple):

@@ -82,7 +82,9 @@ class View:
         for row in self.db.execute("SELECT * FROM open_sites ORDER BY rowid"):
             open_sites[row[0]].append(OpenSite._make((*row[2:6], bool(row[6]), *row[7:])))
         files = {
-            path: FileRecord._make((path, *row[:5], bool(row[5]), *row[6:], *(tuple(t[path]) for t in (symbols, edges, open_sites))))
+            path: FileRecord._make(
+                (path, *row[:5], bool(row[5]), *row[6:], *(tuple(t[path]) for t in (symbols, edges, open_sites)))
+            )
             for path, *row in self.db.execute("SELECT * FROM files JOIN facts USING (path) ORDER BY path")
         }
         return Graph(self.meta, files)

@@ -62,9 +62,7 @@ class Client:
         command, options = process.guarded(launch.command)
         options |= dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
         try:
-            child = await asyncio.create_subprocess_exec(
-                *command, cwd=launch.private, env=launch.env, **options
-            )
+            child = await asyncio.create_subprocess_exec(*command, cwd=launch.private, env=launch.env, **options)
         except OSError as error:
             raise ServerFault(f"could not start ({error.strerror})") from None
         self._process = child

@@ -30,15 +30,16 @@ class GapFinder:
             yield gap("unread", node.file, None, _STALE)
         if node.kind == "file":
             return
-        for hop in incoming(view, node.id, "calls") if self.stale else ():
-            if (file := view.node(hop.source).file) in self.stale:
-                yield gap("unread", file, None, _STALE)
+        known = [(view.node(hop.source).file, hop) for hop in incoming(view, node.id, "calls")]
+        yield from (gap("unread", file, None, _STALE) for file, _ in known if file in self.stale)
+        listed = {(file, line) for file, hop in known if hop.confidence != "ambiguous" for line in hop.lines}
         for entry in self._entrances(node):
             yield from self._by_value(entry)
             yield from self._by_reflection(entry)
             if entry.role not in ("suite", "hook") and not (entry.test and entry.name.endswith(")")):
                 for name in (entry.name, *entry.aliases.split()):
-                    yield from self._by_spelling(name, entry)
+                    # An open site that the answer lists already hides nothing.
+                    yield from (g for g in self._by_spelling(name, entry) if (g["file"], g["line"]) not in listed)
 
     def _entrances(self, node: Node) -> list[Node]:
         """The node, and for a constructor the classes whose construction runs it."""
@@ -108,18 +109,19 @@ class GapFinder:
             return
         if node.kind != "method" and owner.kind in ("function", "method"):
             return  # a local has no name that a lookup could find
+        if node.language == "go" and not node.public:
+            return
         holders: set[str] | None = None
         for site in self._lookups:
-            prefix, _, suffix = site.name.partition("*")
-            if site.family != family(node.language) or not (
-                node.name.startswith(prefix) and node.name.endswith(suffix)
-            ):
+            prefix, star, suffix = site.name.partition("*")
+            fits = node.name.startswith(prefix) and node.name.endswith(suffix) if star else node.name == prefix
+            if not fits or site.family != family(node.language):
                 continue
-            if site.within:
+            if site.within and not site.within.endswith("/"):
                 holders = holders or self._holders(owner)
                 if site.within not in holders:
                     continue
-            elif node.kind != "method" and site.name == "*":
+            elif not node.file.startswith(site.within) or (node.kind != "method" and site.name == "*"):
                 continue
             yield gap("reflection", site.file, site.line, site.reason)
 

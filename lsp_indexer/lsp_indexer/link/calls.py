@@ -11,6 +11,7 @@ from ..scan import facts, scopes
 from ..scan.facts import ATTR, CALL, NAME, NOWHERE, Def, Expr, Site
 from .resolver import Resolver
 from .values import (
+    COMPUTED,
     FOREIGN,
     FOREIGN_MEMBER,
     HOLDER,
@@ -33,6 +34,7 @@ from .values import (
 UNTYPED = "untyped receiver"
 MISSING_IMPORT = "missing import"
 UNDEFINED = "undefined name"
+_GUESSED = "its targets are inferred, and it may have others"
 _MAX_GUESSES = 12
 
 
@@ -99,6 +101,10 @@ class CallLinker:
             return self._through(unit, site, targets, [symbol for _, symbol in refs])
         if site.member and site.expr and site.expr[1] and site.expr[1][0] == facts.SUPER:
             targets += self._next_in_line(unit, site, targets)
+        members, narrowed = resolver.union_members(unit, site)
+        if any(ref in members for ref in refs):
+            sure = "ambiguous" if narrowed else "inferred"
+            targets += [t for ref in members if ref not in refs for t in self._targets(ref, site, sure, "union", False)]
         if site.note == "indexed" and not targets:
             return self._inferred(unit, site, variable=True)
         if any("slot" in symbol.flags for _, symbol in refs):
@@ -183,7 +189,8 @@ class CallLinker:
             elif value[0] in (INSTANCE, PACKAGE):
                 inner = [v for v in self.resolver.called_value(value) if v[0] in (SYMBOL, HOLDER)]
                 targets += [t for v in inner for t in self._targets(v[1:], site, "inferred", via, False)]
-        return targets
+        # What a lookup might find receives the arguments, but is a gap and not an edge.
+        return [target._replace(id="") for target in targets] if COMPUTED in values and not site.member else targets
 
     def _inferred(self, unit: Unit, site: Site, *, variable: bool) -> Resolution:
         resolver = self.resolver
@@ -205,12 +212,13 @@ class CallLinker:
         foreign = [v for v in values if v[0] in (FOREIGN, FOREIGN_MEMBER)]
         if any(target.id and target.confidence != "ambiguous" for target in targets):
             if unsure:
-                reason = "its targets are inferred, and it may have others"
-                return Resolution(Outcome.INTERNAL, targets, Openness.GUESSED, reason, passed)
+                return Resolution(Outcome.INTERNAL, targets, Openness.GUESSED, _GUESSED, passed)
             return Resolution(Outcome.INTERNAL, targets)
         if foreign and not unsure:
             targets = [Target(external_id(unit.scan.language, v[1]), "inferred", via) for v in foreign]
-            missing = next((v[1] for v in foreign if not resolver.is_standard(v[1])), None)
+            missing = next((v[1] for v in foreign if resolver.is_missing(unit, v[1])), None)
+            if missing is None and via != "fixture" and site.name in resolver.names and foreign[0][0] == FOREIGN_MEMBER:
+                return Resolution(Outcome.EXTERNAL, targets, Openness.GUESSED, _GUESSED)
             if missing is None:
                 return Resolution(Outcome.EXTERNAL, targets)
             return Resolution(
@@ -255,19 +263,31 @@ class CallLinker:
         return receiver is not None and receiver[0] in (facts.SELF, facts.SELF_CLASS)
 
     def _why(self, unit: Unit, site: Site) -> str:
-        root = site.expr
-        while root is not None and root[0] in (ATTR, facts.RESULT):
-            root = root[1] if root[0] == ATTR else unit.scan.calls[root[1]].expr
-        if root is not None and root[0] == NAME:
-            scope, bindings = scopes.find(unit.scan.scopes, *root[1:])
-            values = self.resolver.lexical(unit, *root[1:])
-            for value in values:
-                if value[0] == FOREIGN and not self.resolver.is_standard(value[1]) and site.expr and root is site.expr[1]:
-                    return f"{MISSING_IMPORT}: {self.resolver.package_of(value[1])}"
-            if values == (UNKNOWN,) and bindings and bindings[0].expr and bindings[0].expr[0] == facts.IMPORT:
-                return f"{MISSING_IMPORT}: {bindings[0].expr[1]}"
-            if values == (UNKNOWN,) and scope == NOWHERE:
-                return f"{UNDEFINED}: {root[2]}"
+        """Go back along the receiver to the name that it all started from."""
+        expr, answered = site.expr, False
+        for _ in range(100):
+            if expr is None:
+                break
+            if expr[0] in (NAME, ATTR):
+                answered = answered or len(unit.answers.get(expr[3], ())) > 1
+            if expr[0] == NAME:
+                scope, bindings = scopes.find(unit.scan.scopes, *expr[1:])
+                given = bindings[-1].expr if bindings else None
+                if given and given[0] == facts.DEF:
+                    given = next(iter(unit.scan.defs[given[1]].results), None)
+                if scope != NOWHERE and not (given and given[0] == facts.IMPORT):
+                    expr = given
+                    continue
+                for value in () if answered else self.resolver.lexical(unit, *expr[1:]):
+                    if value[0] == FOREIGN and self.resolver.is_missing(unit, value[1]):
+                        return f"{MISSING_IMPORT}: {self.resolver.package_of(value[1])}"
+                    if value == UNKNOWN and (given or expr[2] not in self.resolver.names):
+                        return f"{MISSING_IMPORT}: {given[1]}" if given else f"{UNDEFINED}: {expr[2]}"
+                break
+            if expr[0] == facts.RESULT:
+                expr = unit.scan.calls[expr[1]].expr
+            else:
+                expr = expr[1] if expr[0] in (ATTR, facts.ELEMENT, facts.ITEM, facts.APPLY, facts.TYPED) else None
         return UNTYPED if site.member else f"{UNDEFINED}: {site.name}"
 
     def _implicit(self, unit: Unit, site: Site) -> Resolution:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 from lsp_indexer_graph.model import Edge, Openness, OpenSite, Symbol
@@ -11,6 +12,7 @@ from ..scan import facts
 from ..scan.facts import CALL, LOOKUP, Def, Site
 from .calls import CallLinker, Outcome, Resolution
 from .dispatch import Dispatch
+from .reflection import Reflection
 from .resolver import Resolver
 from .uses import NOTHING, UseLinker
 from .values import HOLDER, SYMBOL, Unit
@@ -33,6 +35,7 @@ class Linker:
         self.dispatch = Dispatch(resolver, inheritance_is_virtual=inheritance_is_virtual)
         self.calls = CallLinker(resolver)
         self.uses = UseLinker(self.calls)
+        self.reflection = Reflection(resolver)
         self.resolved: dict[Unit, list[Resolution]] = {}
         self.aliases: dict[Def, set[str]] = defaultdict(set)
         self._resolve_calls()
@@ -104,9 +107,9 @@ class Linker:
                 name = self._spelling(unit, site)
                 open_sites.append(OpenSite(owner, name, line, str(found.openness), site.member, found.reason))
         for site in scan.uses:
-            for within in self.uses.searched(unit, site) if site.kind == LOOKUP else ():
-                reason = "a computed lookup" + (f" of `{site.name}`" if site.name != "*" else "") + " could reach it"
-                place = ids[site.owner], site.name, scan.line(site.position)
+            for pattern, within in self.reflection.reach(unit, site) if site.kind == LOOKUP else ():
+                reason = "a computed lookup" + (f" of `{pattern}`" if pattern != "*" else "") + " could reach it"
+                place = ids[site.owner], pattern, scan.line(site.position)
                 open_sites.append(OpenSite(*place, str(Openness.REFLECTION), True, reason, within))
         for extra in self.resolver.extra_edges(unit):
             lines[extra.source, extra.target, extra.kind, "inferred", extra.via, False].add(extra.line)
@@ -141,6 +144,22 @@ class Linker:
         original = next((entry.member for entry in unit.scan.imports if entry.local == site.name), "")
         return original if original not in ("", "default") else site.name
 
+    @cached_property
+    def _loose_generators(self) -> set[Def]:
+        """Generators whose result some caller keeps or hands on, without iterating over it there and then."""
+        return {
+            target.symbol
+            for unit, resolved in self.resolved.items()
+            for site, found in zip(unit.scan.calls, resolved, strict=True)
+            for target in found.targets
+            if target.symbol and target.symbol.yields and site.note not in ("consumed", "for")
+        }
+
+    def _resumed(self, symbol: Def) -> str:
+        unseen = symbol.role == "accessor" or self.resolver.overridden.get(symbol)  # its callers are not in our list
+        loose = symbol.yields and (unseen or symbol in self._loose_generators)
+        return "a generator's body runs wherever its result is iterated over" if loose else ""
+
     def _symbol(self, unit: Unit, d: Def) -> Symbol:
         return Symbol(
             id=d.id,
@@ -154,8 +173,11 @@ class Linker:
             public=d.public and not unit.scan.test,
             test=d.test,
             role=d.role,
-            implicit=d.implicit or self.dispatch.implicit.get(d) or self.resolver.entry_points.get(d, ""),
-            escapes=d.escapes,
+            implicit=d.implicit
+            or self.dispatch.implicit.get(d)
+            or self.resolver.entry_points.get(d)
+            or self._resumed(d),
+            escapes=d.escapes or self.resolver.handed_over(unit, d) or self.reflection.by_string(d),
             aliases=" ".join(sorted(self.aliases.get(d, ()))),
             signature_hash=d.signature_hash,
             body_hash=d.body_hash,

@@ -15,6 +15,7 @@ from ..scan.facts import ATTR, DEF, IMPORT, NAME, NOWHERE, Binding, Def, Expr, S
 from .classes import Classes
 from .values import (
     ANYTHING,
+    COMPUTED,
     FOREIGN,
     FOREIGN_INSTANCE,
     FOREIGN_MEMBER,
@@ -65,6 +66,7 @@ class Resolver(Classes):
     def __init__(self, units: dict[str, Unit]) -> None:
         super().__init__(units)
         self.symbols: dict[str, Ref] = {d.id: (u, d) for u in units.values() for d in u.scan.defs if d.id}
+        self.names = {symbol.name for _, symbol in self.symbols.values()}
         self.callers: dict[Def, list[tuple[Unit, Site, int]]] = defaultdict(list)
         self.overridden: dict[Def, list[Ref]] = defaultdict(list)
         self.descendants = {}
@@ -94,7 +96,8 @@ class Resolver(Classes):
             facts.SELF_CLASS: lambda unit, index: ((SUBCLASS, unit, unit.scan.defs[index]),),
             facts.SUPER: lambda unit, index: ((PARENT, unit, unit.scan.defs[index]),),
             facts.OBJECT: lambda unit, scope: ((RECORD, unit, scope),),
-            facts.LITERAL: lambda _, name: ((FOREIGN_INSTANCE, self.builtins + name),) if name else (),
+            facts.MATCHING: self._matching,
+            facts.LITERAL: lambda _, name, *text: ((FOREIGN_INSTANCE, self.builtins + name),) if name else (),
             facts.CLASS_OF: lambda unit, base: self.classes_of(self.value(unit, base)),
         }
 
@@ -122,6 +125,10 @@ class Resolver(Classes):
     def builtin(self, unit: Unit, name: str) -> str:
         """The full name of a built-in that this free name surely is, so that no server need be asked."""
         return ""
+
+    def is_missing(self, unit: Unit, name: str) -> bool:
+        """Whether a library's name that no server knew belongs to a dependency which is not installed."""
+        return not self.is_standard(name)
 
     def package_of(self, name: str) -> str:
         """The dependency that a library's dotted name belongs to."""
@@ -155,6 +162,15 @@ class Resolver(Classes):
     def twins(self, caller: Unit, unit: Unit, symbol: Def) -> list[Ref]:
         """Other definitions that stand in for this one, such as on another platform."""
         return []
+
+    def handed_over(self, unit: Unit, symbol: Def) -> str:
+        """How the language's own machinery gives a symbol to other code as a value, or ""."""
+        return ""
+
+    def union_members(self, unit: Unit, site: Site) -> tuple[list[Ref], bool]:
+        """The methods that a receiver of several types may run, where a server names only one; and whether
+        the code may have ruled some of them out."""
+        return [], False
 
     def foreign_result(self, unit: Unit, site: Site, name: str) -> Values:
         return ((FOREIGN_INSTANCE, name),) if site.note == "new" else ANYTHING
@@ -288,6 +304,15 @@ class Resolver(Classes):
 
     def _attribute(self, unit: Unit, base: Expr, name: str, position: int) -> Values:
         return self.answered(unit, position) or self.member(self.value(unit, base), name)
+
+    def _matching(self, unit: Unit, base: Expr, pattern: str) -> Values:
+        prefix, _, suffix = pattern.partition("*")
+        classes = [value[1:] for value in self.value(unit, base) if value[0] in (INSTANCE, SUBCLASS)]
+        owners = [o for ref in classes for o in (*self.lineage(*ref).order, *self.descendants.get(ref[1], ()))]
+        names = [(o, n) for o in owners for n in self.member_names(*o) if n.startswith(prefix) and n.endswith(suffix)]
+        return joined(
+            [[(SYMBOL, *m) for owner, name in names for m in self.own_methods(*owner, name)], (UNKNOWN, COMPUTED)]
+        )
 
     def member(self, values: Values, name: str) -> Values:
         found = [self._member(value, name) for value in values]
@@ -530,6 +555,22 @@ class Resolver(Classes):
         if number + shift < len(site.args) and not any(p.startswith("*") for p in callee.params[:number]):
             return self.value(unit, site.args[number + shift])
         return None
+
+    def arguments_written(self, unit: Unit, function: Def, number: int) -> list[tuple[Unit, Expr]]:
+        """The expressions that a parameter is given, with None among them if a caller may be hidden."""
+        if (
+            function.escapes
+            or function.implicit
+            or function.params[number].startswith("*")
+            or self.overridden.get(function)
+        ):
+            return [(unit, None)]
+        found: list[tuple[Unit, Expr]] = []
+        for caller, site, shift in self.callers.get(function, ()):
+            named = [expr for keyword, expr in site.keywords if keyword in (function.params[number], "*")]
+            given = site.args[number + shift : number + shift + 1] or named
+            found += [(caller, given[0])] if given else [(unit, next(iter(function.defaults[number:]), None))]
+        return found
 
     def parameter(self, unit: Unit, function: Def, number: int) -> Values:
         """What the function's callers pass, and what the method that it overrides declares."""

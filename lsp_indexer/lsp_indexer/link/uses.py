@@ -5,17 +5,11 @@ from __future__ import annotations
 from lsp_indexer_graph.model import Openness, external_id
 
 from ..scan import facts
-from ..scan.facts import ATTR, IMPORT, LOOKUP, STORE, USE, Def, Site
+from ..scan.facts import ATTR, IMPORT, STORE, USE, Def, Site
 from .calls import UNTYPED, CallLinker, Outcome, Resolution, Target
 from .values import (
-    FOREIGN,
     HOLDER,
-    INSTANCE,
-    PACKAGE,
-    PARENT,
     PASSED,
-    RECORD,
-    SUBCLASS,
     SYMBOL,
     UNKNOWN,
     VARIABLE,
@@ -31,7 +25,7 @@ class UseLinker:
         self.calls = calls
         self.resolver = resolver = calls.resolver
         symbols = [symbol for _, symbol in resolver.symbols.values()]
-        self.names = {symbol.name for symbol in symbols}
+        self.names = set(resolver.names)
         self.callable_names = {symbol.name for symbol in symbols if symbol.kind in ("function", "method")}
         self.accessor_names = {symbol.name for symbol in symbols if symbol.role == "accessor"}
         self.setter_names = {symbol.name for symbol in symbols if symbol.flags & {"setter", "deleter"}}
@@ -62,7 +56,11 @@ class UseLinker:
         named = self.resolver.answered(unit, site.position) if answer[1:] else ()
         confidence, via = ("extracted", answer[0]) if named else ("inferred", "scope")
         if not named:
-            if len(answer) > 1 and answer[1] != VARIABLE and not self.resolver.from_foreign(answer[1].split("::", 2)[2]):
+            if (
+                len(answer) > 1
+                and answer[1] != VARIABLE
+                and not self.resolver.from_foreign(answer[1].split("::", 2)[2])
+            ):
                 return self._foreign(unit, site) if site.note == "invoked" else NOTHING
             named = self.resolver.denote(unit, site.expr)
             via = "argument" if PASSED in named else self.resolver.evidence(unit, site.expr)
@@ -115,23 +113,3 @@ class UseLinker:
         return [
             Target(symbol.id, confidence, site.note if harmless or site.note == "string" else via, direct, "references")
         ]
-
-    def searched(self, unit: Unit, site: Site) -> list[str]:
-        """The classes, objects and files in which a computed lookup searches; "" stands for anything."""
-        assert site.kind == LOOKUP
-        if site.note == "file":
-            return [unit.scan.path]
-        found: list[str] = []
-        for value in self.resolver.value(unit, site.expr):
-            if value[0] in (INSTANCE, SUBCLASS, SYMBOL, PARENT) and value[2].members != facts.NOWHERE:
-                found.append(value[2].id)
-            elif value[0] == PACKAGE:
-                found += [module.scan.path for module in self.resolver.module_reach(value[1])]
-            elif value[0] == RECORD:
-                holder = next((d.id for d in value[1].scan.defs if d.members == value[2]), None)
-                found += [holder] if holder else []
-            elif value[0] == FOREIGN and value[1] == "sys.modules":
-                found.append(unit.scan.path)
-            elif len(value) == 1 and (site.note == "called" or site.name != "*"):
-                found.append("")
-        return [""] if "" in found and site.note != "called" and site.name != "*" else sorted(set(found))

@@ -41,6 +41,7 @@ PARTS: Final = 12  # the values of each part of a tuple
 
 UNKNOWN: Final[Value] = (13,)  # it may also be something that we cannot see
 PASSED: Final[Value] = (14,)  # it depends on what callers pass, and we may not know them all
+COMPUTED: Final[Value] = (15,)  # the other values came from a computed lookup, so no site names them
 ANYTHING: Final[Values] = (UNKNOWN,)
 
 _MAX_VALUES = 24

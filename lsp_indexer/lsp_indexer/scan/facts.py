@@ -32,8 +32,9 @@ SELF: Final = 15  # class: an instance of it or of a subclass
 SELF_CLASS: Final = 16  # class: it or a subclass
 SUPER: Final = 17  # class
 OBJECT: Final = 18  # the scope that holds its members
-LITERAL: Final = 19  # the name of a built-in type ("" for null)
+LITERAL: Final = 19  # the name of a built-in type ("" for null); for a string that could be a name, also its text
 CLASS_OF: Final = 20  # value
+MATCHING: Final = 21  # object, pattern: any member whose name fits
 
 NULL: Final = (LITERAL, "")
 
@@ -101,6 +102,7 @@ class Scope:
     parent: int
     inline: bool = False  # a block, which runs in step with its parent
     of_class: bool = False
+    ordered: bool = False  # a name is not in it until it is bound
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
     declared: dict[str, Expr] = field(default_factory=dict)
     contents: dict[str, list[Expr]] = field(default_factory=dict)  # what is put into the collection of that name
@@ -175,6 +177,7 @@ class Scan:
     calls: list[Site] = field(default_factory=list)
     uses: list[Site] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
+    strings: tuple[str, ...] = ()  # the strings in it that could be names
     stars: list[str] = field(default_factory=list)  # modules whose every name is taken over
     exports: int = MODULE
     renames: list[tuple[str, str]] = field(default_factory=list)  # a name here, and the name it is exported under

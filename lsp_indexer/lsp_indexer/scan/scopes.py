@@ -24,6 +24,8 @@ def find(scopes: list[Scope], index: int, name: str, position: int) -> tuple[int
     while index != NOWHERE:
         scope = scopes[index]
         bindings = scope.bindings.get(name)
+        if bindings is not None and scope.ordered and bindings[0].position > position:
+            bindings = None
         if bindings is not None and (in_step or not scope.of_class):
             if len(bindings) == 1 and not scope.of_class:
                 return index, bindings

@@ -58,6 +58,12 @@ def normalise(raw: bytes, language: str) -> Text:
     data = text.encode()
     if len(data) > MAX_LINE_BYTES and max(map(len, data.split(b"\n"))) > MAX_LINE_BYTES:
         raise Unreadable(f"a line is too long: over {MAX_LINE_BYTES:,} bytes, as in minified code")
+    if (
+        language == "javascript"
+        and len(data) > 20_000
+        and any(len(line) > 10_000 and line.count(b"function") + line.count(b"=>") > 20 for line in data.split(b"\n"))
+    ):
+        raise Unreadable("minified")
     return Text(data, git_lines, flaw)
 
 

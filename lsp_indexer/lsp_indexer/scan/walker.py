@@ -50,6 +50,7 @@ class Walker:
     """A subclass has a method `on_<node type>` for each kind of node that it cares about, returning its value."""
 
     handlers: ClassVar[dict[str, Callable[[Any, Node], Expr]]]
+    ordered_scopes = False
 
     def __init_subclass__(cls) -> None:
         cls.handlers = {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
@@ -122,7 +123,7 @@ class Walker:
     # Scopes
 
     def new_scope(self, parent: int, *, inline: bool = False, of_class: bool = False) -> int:
-        self.scan.scopes.append(Scope(parent, inline, of_class))
+        self.scan.scopes.append(Scope(parent, inline, of_class, self.ordered_scopes))
         return len(self.scan.scopes) - 1
 
     def members_of(self, definition: Def) -> int:
@@ -264,6 +265,11 @@ class Walker:
             return None
         self.scan.calls.append(Site(IMPLICIT, method, self.start(at), self.owner, receiver, note, args))
         return RESULT, len(self.scan.calls) - 1
+
+    def consumed(self, value: Expr) -> None:
+        """Note that a call's result is iterated over on the spot, so that a generator's body runs here."""
+        if value and value[0] == RESULT and not self.scan.calls[value[1]].note:
+            self.scan.calls[value[1]] = self.scan.calls[value[1]]._replace(note="consumed")
 
     def imported(self, module: str, member: str, local: str, node: Node) -> Expr:
         self.scan.imports.append(Import(module, member, local, self.start(node), self.end(node)))

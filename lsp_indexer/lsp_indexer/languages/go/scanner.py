@@ -48,6 +48,8 @@ def package_name(path: str) -> str:
 
 
 class GoScanner(Walker):
+    ordered_scopes = True
+
     def run(self, root: Node) -> None:
         self.scan.test = self.scan.path.endswith("_test.go")
         for child in root.named_children:

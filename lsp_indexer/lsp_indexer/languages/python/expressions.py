@@ -18,7 +18,9 @@ from ...scan.facts import (
     LITERAL,
     LOOKUP,
     MAP,
+    MATCHING,
     NAME,
+    NOWHERE,
     NULL,
     STORE,
     SUPER,
@@ -58,6 +60,7 @@ class Expressions(Walker):
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
         self.patterns: dict[tuple[int, str], str] = {}  # what is known of the strings in local variables
+        self.strings: list[str] = []
 
     def assign(self, target: Node, value: Expr, statement: Node) -> None:
         raise NotImplementedError
@@ -115,6 +118,10 @@ class Expressions(Walker):
             return None
         if name in _BUILTIN_CALLS and (bare or (name.endswith("copy") and self.text(function).startswith("copy."))):
             self.implicit(args[0], _BUILTIN_CALLS[name], node, "builtin")
+            if _BUILTIN_CALLS[name] == "__iter__" and name not in ("iter", "enumerate", "zip"):
+                self.consumed(args[0])
+        elif name in ("join", "extend", "update") and not bare:
+            self.consumed(args[0])
         elif name in ("append", "add") and not bare and (container := function.child_by_field_name("object")):
             self.add_to(container, (LIST, (args[0],)))
         elif name == "type" and bare and len(nodes) == 1:
@@ -123,22 +130,37 @@ class Expressions(Walker):
             return TYPED, args[0]
         elif name in ("import_module", "__import__") and (module := self.constant(nodes[0])):
             return self.imported(module, "", "", nodes[0])
+        elif name == "getfixturevalue" and self.function and (fixture := self.constant(nodes[0])):
+            self.function.note("requested", (*self.function.noted("requested", ()), fixture))
+        elif name == "usefixtures" and self.owner == NOWHERE:  # in `pytestmark`
+            self.scan.extra.setdefault("usefixtures", []).extend(filter(None, map(self.constant, nodes)))
         elif name in ("methodcaller", "attrgetter"):
-            return self._lookup(node, None, nodes[0], [], USE)
+            return self._lookup(node, None, nodes[0], args[:1], USE)
         elif name in ("getattr", "hasattr", "setattr") and bare and len(args) > 1:
-            return self._lookup(node, args[0], nodes[1], args[2:], STORE if name == "setattr" else USE)
+            return self._lookup(node, args[0], nodes[1], args[1:], STORE if name == "setattr" else USE)
         return None
 
-    def _lookup(self, node: Node, receiver: Expr, key: Node, default: list[Expr], kind: int) -> Expr:
-        pattern = self.pattern(key)
+    def _lookup(self, node: Node, receiver: Expr, key: Node, rest: list[Expr], kind: int) -> Expr:
+        """`rest` holds the key's value, then any default."""
+        pattern, default = self.pattern(key), rest[1:]
         if "*" not in pattern:
             expr = ATTR, receiver, pattern, self.start(key)
             self.scan.uses.append(Site(kind, pattern, expr[3], self.owner, expr, "string"))
             return union([expr, *default]) if kind == USE else None
-        if kind == USE and not self.text(node).startswith("hasattr"):
-            note = "called" if receiver is None or self._is_called(node) else ""
-            self.scan.uses.append(Site(LOOKUP, pattern, self.start(node), self.owner, receiver, note))
-        return None
+        # `__getattr__` only passes on a name that some site has spelt.
+        forwards = (
+            self.function and self.function.name.startswith("__getattr") and self.text(key) in self.function.params
+        )
+        if kind != USE or forwards or self.text(node).startswith("hasattr"):
+            return None
+        note = (
+            "called"
+            if self._is_called(node) and not self.text(node).startswith(("attrgetter", "operator.attr"))
+            else ""
+        )
+        note = "called" if "methodcaller" in self.text(node)[:25] else note
+        self.scan.uses.append(Site(LOOKUP, pattern, self.start(node), self.owner, receiver, note, tuple(rest[:1])))
+        return union([(MATCHING, receiver, pattern), *default]) if pattern != "*" else None
 
     def _is_called(self, node: Node) -> bool:
         parent = node.parent
@@ -177,8 +199,9 @@ class Expressions(Walker):
                     _HOLE.sub("*", left) if operator == "%" else left + self.pattern(node.child_by_field_name("right"))
                 )
         elif node.type == "call" and (function := node.child_by_field_name("function")):
-            if self.text(function.child_by_field_name("attribute")) == "format":
-                text = _HOLE.sub("*", self.pattern(function.child_by_field_name("object")))
+            method, base = self.text(function.child_by_field_name("attribute")), function.child_by_field_name("object")
+            if method in ("format", "lower"):
+                text = _HOLE.sub("*", self.pattern(base)) if method == "format" else self.pattern(base).lower()
         self.depth -= 1
         return f"{text.partition('*')[0]}*{text.rpartition('*')[2]}" if "*" in text else text
 
@@ -234,6 +257,9 @@ class Expressions(Walker):
         if dotted := _DOTTED.fullmatch(text):
             site = Site(USE, dotted[2], self.start(node), self.owner, (IMPORT, dotted[1], dotted[2]), "string")
             self.scan.uses.append(site)
+        elif text.isidentifier():
+            self.strings.append(text)
+            return (*_STRING, text)
         return _STRING
 
     def _quoted_type(self, node: ast.expr, position: int) -> Expr:
@@ -284,6 +310,7 @@ class Expressions(Walker):
         return self.iterated(value, node)
 
     def iterated(self, value: Expr, node: Node, *, asynchronous: bool = False) -> Expr:
+        self.consumed(value)
         self.implicit(value, "__aiter__" if asynchronous else "__iter__", node, "for")
         return ELEMENT, value
 

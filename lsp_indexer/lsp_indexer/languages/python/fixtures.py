@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...link.resolver import Extra
 from ...link.values import ANYTHING, FOREIGN_INSTANCE, SYMBOL, Ref, Unit, Values, joined
-from ...scan.facts import ATTR, IMPORT, MODULE, NAME, NOWHERE, Def, Expr
+from ...scan.facts import ATTR, ELEMENT, IMPORT, ITEM, MODULE, NAME, NOWHERE, Def, Expr
 from ..base import ancestors, within
 from .modules import Modules
 
@@ -95,6 +95,12 @@ class Fixtures(Modules):
         if refs := self._fixtures(unit, function, name):
             return joined([self._fixture_value(*ref) for ref in refs])
         return ((FOREIGN_INSTANCE, _BUILT_IN[name]),) if name in _BUILT_IN else ANYTHING
+
+    def arguments_written(self, unit: Unit, function: Def, number: int) -> list[tuple[Unit, Expr]]:
+        if column := self._column(unit, function, function.params[number]):
+            row = ELEMENT, column[0]
+            return [(unit, row if column[1] is None else (ITEM, row, column[1]))]
+        return super().arguments_written(unit, function, number)
 
     def _fixture_value(self, unit: Unit, fixture: Def) -> Values:
         values = self.returned(unit, fixture)

@@ -103,5 +103,9 @@ class Modules(Resolver):
     def builtin(self, unit: Unit, name: str) -> str:
         return self.builtins + name if name in _BUILTINS and not unit.scan.stars else ""
 
+    def is_missing(self, unit: Unit, name: str) -> bool:
+        installed = self.project.installed[self.project.home_of[unit.scan.path]]
+        return not self.is_standard(name) and name.partition(".")[0] not in installed
+
     def is_standard(self, name: str) -> bool:
         return name.partition(".")[0] in sys.stdlib_module_names

@@ -121,7 +121,7 @@ class PythonProject(Project):
             ):
                 folder, _, name = posixpath.dirname(path).rpartition("/")
                 parents[name].add(folder)
-        taken = sys.stdlib_module_names | {name.partition(".")[0] for name in self._installed(home)}
+        taken = sys.stdlib_module_names | self.installed[home]
         unique = sorted({min(folders) for folders in parents.values() if len(folders) == 1})
         return [
             f
@@ -132,8 +132,12 @@ class PythonProject(Project):
     def _top_names(self, folder: str) -> set[str]:
         return {re.split(r"[/.]", path[len(folder) + 1 :])[0] for path in self.files if path.startswith(folder + "/")}
 
-    def _installed(self, home: str) -> list[str]:
-        return environment.installed(self.venv(home))
+    @cached_property
+    def installed(self) -> dict[str, set[str]]:
+        """For each project, the top-level names in its environment."""
+        return {
+            home: {name.partition(".")[0] for name in environment.installed(self.venv(home))} for home in self.homes
+        }
 
     def venv(self, home: str) -> Path | None:
         root = self.tree.root

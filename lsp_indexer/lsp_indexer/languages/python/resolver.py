@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...link.values import (
@@ -12,6 +13,7 @@ from ...link.values import (
     MAPPING,
     SEQUENCE,
     SYMBOL,
+    UNKNOWN,
     Ref,
     Unit,
     Value,
@@ -77,6 +79,16 @@ class PythonResolver(Fixtures):
                     if value[0] == SYMBOL:
                         self.entry_points[value[2]] = "the project declares it as an entry point"
 
+    def own_member(self, unit: Unit, cls: Def, name: str) -> Values | None:
+        """Reading a descriptor gives something other than the descriptor."""
+        values = super().own_member(unit, cls, name)
+        return values and tuple(UNKNOWN if self._is_descriptor(value) else value for value in values)
+
+    def _is_descriptor(self, value: Value) -> bool:
+        if value[0] == FOREIGN_INSTANCE:
+            return value[1].endswith("property")
+        return value[0] == INSTANCE and bool(self.methods(value[1], value[2], "__get__"))
+
     def operator_names(self, name: str) -> tuple[str, ...]:
         return _FALLBACKS.get(name) or ((name, f"__{name[3:]}") if _IN_PLACE.fullmatch(name) else (name,))
 
@@ -99,7 +111,9 @@ class PythonResolver(Fixtures):
         return ANYTHING
 
     def entered(self, values: Values) -> Values:
-        return joined([self._through(v, "__enter__", "__aenter__") if v[0] == INSTANCE else self.element(v) for v in values])
+        return joined(
+            [self._through(v, "__enter__", "__aenter__") if v[0] == INSTANCE else self.element(v) for v in values]
+        )
 
     def element(self, value: Value) -> Values:
         if value[0] != INSTANCE:
@@ -155,11 +169,40 @@ class PythonResolver(Fixtures):
     def library_calls(self, unit: Unit, method: Def, foreign: tuple[str, ...]) -> str:
         if method.name in _DUCK_TYPED:
             return "the standard library calls a method of this name on any object that it is given"
+        if unit.scan.test and method.name in self._members_called and not self.overridden.get(method):
+            if "suite" not in unit.scan.defs[method.holder].flags or not any(
+                d.test and d.holder == method.holder for d in unit.scan.defs
+            ):
+                return "a test double can stand in for another object, on which a method of this name is called"
         for base in filter(None, foreign):
             by_name = _FOUND_BY_NAME.match(method.name) if self.is_standard(base) else not method.name.startswith("_")
             if by_name:
                 return f"its base {base} is a library's, which may find it by name"
         return super().library_calls(unit, method, foreign)
+
+    @cached_property
+    def _members_called(self) -> set[str]:
+        return {
+            site.name for unit in self.units.values() if not unit.scan.test for site in unit.scan.calls if site.member
+        }
+
+    @cached_property
+    def _lists_subclasses(self) -> bool:
+        return any(b"__subclasses__" in unit.scan.text for unit in self.units.values())
+
+    def handed_over(self, unit: Unit, symbol: Def) -> str:
+        if symbol.kind != "class":
+            own = symbol.role == "accessor" and any(v[0] == SYMBOL for v in self.denote(unit, symbol.noted("descriptor")))
+            return "is handed to a descriptor of this project" if own else ""
+        lineage = self.lineage(unit, symbol)
+        for home, cls in lineage.order:
+            if any(value[0] == SYMBOL for value in self.denote(home, cls.noted("metaclass"))):
+                return "is handed to its metaclass"
+            if cls is not symbol and self.own_methods(home, cls, "__init_subclass__"):
+                return f"is handed to {cls.name}.__init_subclass__"
+        if library := next((base for base in lineage.foreign if not base or not self.is_standard(base)), None):
+            return f"extends {library}, whose library may make its instances"
+        return "can be found through `__subclasses__`" if lineage.bases and self._lists_subclasses else ""
 
     def twins(self, caller: Unit, unit: Unit, symbol: Def) -> list[Ref]:
         """Definitions of one name in the branches of an `if` or a `try`."""

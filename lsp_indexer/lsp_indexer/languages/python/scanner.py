@@ -56,6 +56,7 @@ class PythonScanner(Statements):
                     symbol.public = symbol.name in scan.extra["all"]
                 elif symbol.parent != NOWHERE:
                     symbol.public = symbol.public and scan.defs[symbol.parent].public
+        scan.strings = tuple(sorted(set(self.strings) - set(scan.extra.get("all", ()))))
         scan.doc = self._docstring(root)
         scan.sent = bytes(self.patched) if self.patched != scan.text else None
 
@@ -118,6 +119,8 @@ class PythonScanner(Statements):
                     applied = self.call(self.callee(node), node, (value,), note="decorator")
                 if name in _ACCESSORS or name.endswith("property"):
                     symbol.role = "accessor"
+                    if applied and applied[0] == RESULT:
+                        symbol.note("descriptor", self.scan.calls[applied[1]].expr)
                     symbol.flag(_ACCESSORS.get(name, "getter"))
                 elif name in _TRANSPARENT or ".mark." in f".{dotted}":
                     symbol.flag(name.removeprefix("async"))

@@ -117,6 +117,7 @@ class Statements(Expressions):
         if item is None:
             return None
         value = self.visit(parts(item)[0] if item.type == "as_pattern" else item)
+        self.consumed(value)
         statement = node.parent.parent if node.parent else None
         prefix = "a" if statement is not None and statement.children[0].type == "async" else ""
         self.implicit(value, f"__{prefix}enter__", item, "with")
@@ -267,6 +268,10 @@ class Statements(Expressions):
         if target.type == "identifier":
             name = self.text(target)
             outer = self.outer_names.get((self.scope, name), NOWHERE)
+            if outer == MODULE and name in self.variables:
+                self.variables[name].results.append(value)
+                self.variables[name].name_at.append(self.start(target))
+                return self.exposed.append((statement.start_byte, name))
             self.bind(name, value, statement, scope=None if outer == NOWHERE else outer, weak=outer != NOWHERE)
         elif target.type == "attribute":
             if (expr := self.member(target)) and expr[0] == ATTR:

@@ -66,7 +66,8 @@ class Expressions(Types):
     on_undefined = on_null
 
     def on_string(self, node: Node) -> Expr:
-        return _STRING
+        text = self.text(node)[1:-1] if node.end_byte - node.start_byte < 60 else ""
+        return (*_STRING, text) if text.isidentifier() else _STRING
 
     def on_template_string(self, node: Node) -> Expr:
         self.children(node)
@@ -92,9 +93,9 @@ class Expressions(Types):
         if (name := node.child_by_field_name("property")) is not None:
             return self.attribute(base, name)
         index = node.child_by_field_name("index")
-        if index is not None and (key := self.constant(index)):
-            return ATTR, base, key, self.start(index) + 1
-        self.noted(index, "")
+        if index is not None and (spelt := self.constant(index)):
+            return ATTR, base, spelt, self.start(index) + 1
+        key = self.noted(index, "")
         if index is not None and index.type != "number":
             outer = node.parent
             while outer is not None and outer.type in WRAPPERS:
@@ -102,7 +103,9 @@ class Expressions(Types):
             called = outer is not None and outer.type in ("call_expression", "new_expression")
             written = outer is not None and outer.child_by_field_name("left") == node
             if not written:
-                site = Site(LOOKUP, self._pattern(index), self.start(index), self.owner, base, "called" * called)
+                site = Site(
+                    LOOKUP, self._pattern(index), self.start(index), self.owner, base, "called" * called, (key,)
+                )
                 self.scan.uses.append(site)
         return APPLY, base, (None,)
 
@@ -210,7 +213,9 @@ class Expressions(Types):
         return LIST, tuple(values) if len(values) <= _MAX_PARTS else (None,)
 
     def on_spread_element(self, node: Node) -> Expr:
-        return ELEMENT, self.inner(node)
+        value = self.inner(node)
+        self.consumed(value)
+        return ELEMENT, value
 
     def on_yield_expression(self, node: Node) -> Expr:
         value = self.inner(node)

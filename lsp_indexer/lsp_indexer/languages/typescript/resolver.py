@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from ...link.values import (
     ANYTHING,
     FOREIGN,
     HOLDER,
+    INSTANCE,
     PACKAGE,
     SEQUENCE,
     SYMBOL,
@@ -20,9 +22,10 @@ from ...link.values import (
     Value,
     Values,
     collection,
+    doubts,
     joined,
 )
-from ...scan.facts import IMPORT, MODULE, NOWHERE, Def, Expr
+from ...scan.facts import ATTR, IMPORT, MODULE, NAME, NOWHERE, SELF, Def, Expr, Site
 from .scanner import WHOLE
 
 if TYPE_CHECKING:
@@ -128,6 +131,18 @@ class TypeScriptResolver(Resolver):
             tuple((FOREIGN, target.split("::", 2)[2]) for target in answer[1:] if target.startswith("external::"))
             or values
         )
+
+    def union_members(self, unit: Unit, site: Site) -> tuple[list[Ref], bool]:
+        receiver = site.expr[1] if site.member and site.expr else None
+        values = self.value(unit, receiver) if receiver and receiver[0] != SELF else ()
+        classes = [value for value in values if value[0] == INSTANCE]
+        if receiver is None or len(classes) < 2 or doubts(values):
+            return [], False
+        name = re.escape(receiver[2]).encode() if receiver[0] in (NAME, ATTR) else b"\0"
+        owner = unit.scan.defs[site.owner] if site.owner != NOWHERE else None
+        text = unit.scan.text[owner.start_byte : owner.end_byte] if owner else unit.scan.text
+        tested = rb"\b(if|switch|while|assert\w*) ?\([^{;]*\b%b\b|\b%b( instanceof|\.\w+ [!=]=)" % (name, name)
+        return [ref for value in classes for ref in self.methods(*value[1:], site.name)], bool(re.search(tested, text))
 
     def called_value(self, value: Value) -> Values:
         return (self._exported(value[1], WHOLE) if value[0] == PACKAGE else None) or ANYTHING

@@ -78,6 +78,7 @@ class TypeScriptScanner(Definitions):
     def on_for_in_statement(self, node: Node) -> Expr:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         over = self.visit(right)
+        self.consumed(over)
         with self.region(node, loop=True, scoped=True):
             if left is not None and right is not None:
                 element = (ELEMENT, over) if self.text(node.child_by_field_name("operator")) == "of" else None

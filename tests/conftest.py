@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _apart_from_the_user(monkeypatch, tmp_path_factory):
+    """Installed servers are shared through the user's cache. Nothing else of the user's reaches a test."""
+    monkeypatch.setenv("LSP_INDEXER_CONFIG", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("LSP_INDEXER_DEBUG", "1")
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
