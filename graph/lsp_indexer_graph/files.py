@@ -12,15 +12,22 @@ TEMPORARY = ".tmp"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a fresh name beside `path`; move it into place if the block succeeds."""
+def scratch(path: Path) -> Iterator[Path]:
+    """A fresh name beside `path`. Whatever is left under it afterwards is removed."""
     temporary = path.with_name(f"{path.name}.{os.getpid()}.{os.urandom(4).hex()}{TEMPORARY}")
     try:
         yield temporary
-        _replace(temporary, path)
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A fresh name, which is moved to `path` if the block succeeds."""
+    with scratch(path) as temporary:
+        yield temporary
+        replace(temporary, path)
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -28,7 +35,7 @@ def write_bytes(path: Path, data: bytes) -> None:
         temporary.write_bytes(data)
 
 
-def _replace(source: Path, target: Path) -> None:
+def replace(source: Path, target: Path) -> None:
     # Windows refuses while a reader has the target open.
     for _ in range(50 if os.name == "nt" else 0):
         with suppress(PermissionError):

@@ -52,17 +52,19 @@ class Storage:
     def save(self, graph: Graph, memo: dict[str, Rendered] | None = None) -> None:
         from . import graphml_writer
 
-        # The cache is moved into place right after the graph, so that readers seldom find them apart.
-        with ExitStack() as cache_move, files.replacing(self.path) as temporary:
-            with temporary.open("wb") as out:
-                graphml_writer.write(graph, out, memo)
-                out.flush()
-                os.fsync(out.fileno())
-            stamp = _stamp(temporary.stat())
-            cache_move.enter_context(suppress(OSError))
-            with suppress(OSError, sqlite3.Error), ExitStack() as attempt:
-                self._build(attempt.enter_context(files.replacing(self.cache)), graph, stamp)
-                cache_move.push(attempt.pop_all())
+        with files.scratch(self.cache) as cache:
+            with files.replacing(self.path) as temporary:
+                with temporary.open("wb") as out:
+                    graphml_writer.write(graph, out, memo)
+                    out.flush()
+                    os.fsync(out.fileno())
+                stamp = _stamp(temporary.stat())
+                try:  # built first, so that readers seldom find the two apart
+                    self._build(cache, graph, stamp)
+                except (OSError, sqlite3.Error):
+                    cache.unlink(missing_ok=True)
+            with suppress(OSError):
+                files.replace(cache, self.cache)
         self._held = stamp, graph
 
     def _build(self, target: Path, graph: Graph, stamp: str) -> None:

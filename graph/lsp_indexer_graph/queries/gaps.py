@@ -85,7 +85,9 @@ class GapFinder:
     def _open_sites(self, name: str, languages: str, method: bool) -> Iterator[Gap]:
         for site in self.view.openings("name = ? AND family = ? AND kind != 'reflection'", name, languages):
             # A bare name is never a method, and a called variable holds only functions that escape.
-            if site.member if method else site.kind != Openness.DYNAMIC:
+            # Only in Go can a method never take the place of a field.
+            variable = site.kind == Openness.DYNAMIC
+            if (site.member and not (variable and languages == "go")) if method else not variable:
                 verb = "use" if site.kind == Openness.USE else "call"
                 yield gap("unresolved", site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
 

@@ -20,7 +20,7 @@ Shapes = dict[str, list[str]]
 _WORD = re.compile(r"[\w$#]+")
 _AFTER_DOT = re.compile(r"\.\s*(\w+)")
 _LIBRARIES_NEVER_RETURN = frozenset(
-    "exit quit _exit abort fail skip xfail skipTest error assert_never execv execvp".split()
+    ["exit", "quit", "_exit", "abort", "fail", "skip", "xfail", "skipTest", "error", "assert_never", "execv", "execvp"]
 )
 
 

@@ -50,7 +50,7 @@ class Scanner:
         self._scans: dict[str, Scan] = {}
         self._stored: dict[str, tuple[str, bytes]] | None = None  # path -> its hash, and its scan as bytes
 
-    def _load(self) -> dict[str, tuple[str, bytes]]:
+    def read(self) -> dict[str, tuple[str, bytes]]:
         with suppress(OSError, ValueError, EOFError, TypeError):
             data = self._store.read_bytes()
             if data[:24] == _seal(data[24:]):
@@ -61,7 +61,7 @@ class Scanner:
         if full:
             self._scans, self._stored = {}, {}
         elif self._stored is None:
-            self._stored = self._load()
+            self._stored = self.read()
         scans = {path: self._known(path, hashes[path]) for path in tree.sources}
         total = Counter(tree.sources[path] for path, scan in scans.items() if scan is None)
         done: Counter[str] = Counter()
@@ -91,9 +91,12 @@ class Scanner:
             if scan.sha256
         }
         if self._stored != old:
-            data = marshal.dumps(self._stored)
-            with suppress(OSError):
-                files.write_bytes(self._store, _seal(data) + data)
+            self.write(self._stored)
+
+    def write(self, stored: dict[str, tuple[str, bytes]]) -> None:
+        data = marshal.dumps(stored)
+        with suppress(OSError):
+            files.write_bytes(self._store, _seal(data) + data)
 
 
 def _seal(data: bytes) -> bytes:

@@ -15,6 +15,7 @@ class Dispatch:
     def __init__(self, resolver: Resolver, *, inheritance_is_virtual: bool) -> None:
         self.resolver = resolver
         self.edges: dict[Unit, dict[tuple[str, str], Edge]] = defaultdict(dict)
+        self.inheritance_is_virtual = inheritance_is_virtual
         self.implicit: dict[Def, str] = {}
         for unit, cls in resolver.classes:
             self._extends(unit, cls)
@@ -134,7 +135,7 @@ class Dispatch:
                     if method in self.implicit or method.role == "constructor":
                         continue
                     reason = resolver.library_calls(where, method, lineage.foreign)
-                    if not reason and lineage.foreign and (mixed_in or unanswered):
+                    if not reason and self.inheritance_is_virtual and lineage.foreign and (mixed_in or unanswered):
                         reason = f"it may override a method of {lineage.foreign[0]}, which a library may call"
                     if reason:
                         self.implicit[method] = reason

@@ -46,7 +46,9 @@ class Reflection:
                 places += [d.id for d in value[1].scan.defs if d.members == value[2]]
             elif value[0] == FOREIGN and value[1] == "sys.modules":
                 places.append(unit.scan.path)
-        return list(filter(None, places)), UNKNOWN in values or (PASSED in values and (site.name != "*" or len(values) == 1))
+        return list(filter(None, places)), UNKNOWN in values or (
+            PASSED in values and (site.name != "*" or len(values) == 1)
+        )
 
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
@@ -59,12 +61,12 @@ class Reflection:
         return found
 
     def _surroundings(self, unit: Unit) -> list[str]:
-        """Where an object of unknown type can come from: this part of the tree, the parts that use it, its imports."""
+        """Where an object of unknown type can come from: this folder, those that use it, the classes made here."""
         folders = [_top(unit)]
         for folder in folders:
             folders += sorted(self._importers[folder] - set(folders))
-        imported = (self.resolver.denote(unit, (facts.IMPORT, i.module, i.member)) for i in unit.scan.imports)
-        classes = [v[2].id for values in imported for v in values if v[0] == SYMBOL and v[2].members != NOWHERE]
+        called = (self.resolver.denote(unit, site.expr) for site in unit.scan.calls if site.kind == facts.CALL)
+        classes = [v[2].id for values in called for v in values if v[0] == SYMBOL and v[2].kind == "class"]
         return [*folders, *filter(None, classes)]
 
     def _spellings(self, unit: Unit, expr: Expr, depth: int) -> set[str] | None:

@@ -27,12 +27,12 @@ _FUNCTIONS = frozenset(
 )
 # Methods of the standard library's interfaces, which it calls on values that reach it as `any` or by embedding.
 _STANDARD_METHODS = frozenset(
-    "Error String GoString Format Unwrap Is As Timeout Temporary Read Write Close Seek ReadAt WriteAt ReadFrom WriteTo "
-    "ReadByte UnreadByte ReadRune UnreadRune WriteByte WriteString Flush Len Less Swap Push Pop ServeHTTP RoundTrip "
-    "WriteHeader Header Hijack Scan Value Set IsBoolFlag Lock Unlock Deadline Done Err Sum Reset Size BlockSize Open "
-    "Stat ReadDir ReadFile Name Mode ModTime IsDir Sys Type Info Accept Addr Network LocalAddr RemoteAddr SetDeadline "
-    "SetReadDeadline SetWriteDeadline Enabled Handle WithAttrs WithGroup LogValue Visit Bounds At ColorModel RGBA "
-    "Convert GobEncode GobDecode IsZero Public Sign Int63 Uint64 Seed".split()
+    "Error String GoString Format Unwrap Is As Timeout Temporary Read Write Close Seek ReadAt WriteAt ReadFrom "
+    "WriteTo ReadByte UnreadByte ReadRune UnreadRune WriteByte WriteString Flush Len Less Swap Push Pop ServeHTTP "
+    "RoundTrip WriteHeader Header Hijack Scan Value Set IsBoolFlag Lock Unlock Deadline Done Err Sum Reset Size "
+    "BlockSize Open Stat ReadDir ReadFile Name Mode ModTime IsDir Sys Type Info Accept Addr Network LocalAddr "
+    "RemoteAddr SetDeadline SetReadDeadline SetWriteDeadline Enabled Handle WithAttrs WithGroup LogValue Visit "
+    "Bounds At ColorModel RGBA Convert GobEncode GobDecode IsZero Public Sign Int63 Uint64 Seed".split()
 )
 
 

@@ -43,9 +43,27 @@ _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 _BUILTIN_CALLS = {
     **{
         name: f"__{name}__"
-        for name in "len str repr hash bool int float bytes abs round next reversed format dir".split()
+        for name in [
+            "len",
+            "str",
+            "repr",
+            "hash",
+            "bool",
+            "int",
+            "float",
+            "bytes",
+            "abs",
+            "round",
+            "next",
+            "reversed",
+            "format",
+            "dir",
+        ]
     },
-    **dict.fromkeys("iter list tuple set frozenset sorted sum any all min max enumerate zip".split(), "__iter__"),
+    **dict.fromkeys(
+        ["iter", "list", "tuple", "set", "frozenset", "sorted", "sum", "any", "all", "min", "max", "enumerate", "zip"],
+        "__iter__",
+    ),
     "print": "__str__",
     "copy": "__copy__",
     "deepcopy": "__deepcopy__",

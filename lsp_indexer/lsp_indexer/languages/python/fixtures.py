@@ -58,6 +58,10 @@ class Fixtures(Modules):
             for name, ref in table.items()
         }
 
+    @cached_property
+    def _fixture_names(self) -> set[str]:
+        return {name for table in self._tables.values() for name in table}
+
     def _visible(self, unit: Unit, function: Def) -> list[Table]:
         """Nearest first: its classes, its module, each conftest above it, then plugins."""
         places: list[tuple[Unit | None, int]] = []
@@ -120,9 +124,9 @@ class Fixtures(Modules):
         root = expr
         while root is not None and root[0] == ATTR:
             root = root[1]
-        if unit.scan.test and root is not None and root[0] == NAME and root[1] != MODULE:
-            if any(root[2] in table for table in self._tables.values()):
-                return "fixture"
+        local = root[2] if unit.scan.test and root is not None and root[0] == NAME and root[1] != MODULE else ""
+        if local in _BUILT_IN or local in self._fixture_names:
+            return "fixture"
         return super().evidence(unit, expr)
 
     def extra_edges(self, unit: Unit) -> Iterator[Extra]:

@@ -45,9 +45,10 @@ _DUCK_TYPED = frozenset(
 _FOUND_BY_NAME = re.compile(
     r"(visit|do|help|complete|http|https|test|handle|start|end|repr|save|load)_|_\w+_$|\w+_open$"
 )
-_SAME_ELEMENTS = frozenset("list tuple set frozenset sorted reversed iter".split())
+_SAME_ELEMENTS = frozenset(["list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"])
 _SAME_VALUE = frozenset(
-    "copy.copy copy.deepcopy functools.partial functools.update_wrapper dataclasses.replace contextlib.closing builtins.staticmethod builtins.classmethod".split()
+    "copy.copy copy.deepcopy functools.partial functools.update_wrapper dataclasses.replace contextlib.closing "
+    "builtins.staticmethod builtins.classmethod".split()
 )
 
 
@@ -59,11 +60,15 @@ class PythonResolver(Fixtures):
         for name in ("object", "Generic", "Protocol", "ABC", "NamedTuple", "TypedDict")
     )
     sequence_types = frozenset(
-        "list List set Set frozenset FrozenSet Sequence MutableSequence Iterable Iterator Generator Collection deque "
-        "AsyncIterable AsyncIterator AsyncGenerator AbstractSet ContextManager AbstractContextManager".split()
+        "list List set Set frozenset FrozenSet Sequence MutableSequence Iterable Iterator Generator Collection "
+        "deque AsyncIterable AsyncIterator AsyncGenerator AbstractSet ContextManager AbstractContextManager".split()
     )
-    mapping_types = frozenset("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict".split())
-    transparent_types = frozenset("Optional Union Annotated ClassVar Final Awaitable Required NotRequired".split())
+    mapping_types = frozenset(
+        ["dict", "Dict", "Mapping", "MutableMapping", "defaultdict", "DefaultDict", "OrderedDict"]
+    )
+    transparent_types = frozenset(
+        ["Optional", "Union", "Annotated", "ClassVar", "Final", "Awaitable", "Required", "NotRequired"]
+    )
     open_types = frozenset(("Any", "object", "Callable", "TypeVar", "Self", "type", "IO", "TextIO", "BinaryIO"))
 
     def __init__(self, units: dict[str, Unit], project: PythonProject) -> None:
@@ -169,11 +174,9 @@ class PythonResolver(Fixtures):
     def library_calls(self, unit: Unit, method: Def, foreign: tuple[str, ...]) -> str:
         if method.name in _DUCK_TYPED:
             return "the standard library calls a method of this name on any object that it is given"
-        if unit.scan.test and method.name in self._members_called and not self.overridden.get(method):
-            if "suite" not in unit.scan.defs[method.holder].flags or not any(
-                d.test and d.holder == method.holder for d in unit.scan.defs
-            ):
-                return "a test double can stand in for another object, on which a method of this name is called"
+        may_stand_in = unit.scan.test and method.name in self._members_called and not self.overridden.get(method)
+        if may_stand_in and not any(d.test and d.holder == method.holder for d in unit.scan.defs):
+            return "a test double can stand in for another object, on which a method of this name is called"
         for base in filter(None, foreign):
             by_name = _FOUND_BY_NAME.match(method.name) if self.is_standard(base) else not method.name.startswith("_")
             if by_name:
@@ -192,7 +195,9 @@ class PythonResolver(Fixtures):
 
     def handed_over(self, unit: Unit, symbol: Def) -> str:
         if symbol.kind != "class":
-            own = symbol.role == "accessor" and any(v[0] == SYMBOL for v in self.denote(unit, symbol.noted("descriptor")))
+            own = symbol.role == "accessor" and any(
+                v[0] == SYMBOL for v in self.denote(unit, symbol.noted("descriptor"))
+            )
             return "is handed to a descriptor of this project" if own else ""
         lineage = self.lineage(unit, symbol)
         for home, cls in lineage.order:

@@ -40,8 +40,8 @@ _ACCESSORS = {
 }
 # Decorators that give the function to nobody but those who call it by name.
 _TRANSPARENT = frozenset(
-    "staticmethod classmethod abstractmethod overload override final wraps contextmanager asynccontextmanager cache "
-    "lru_cache dataclass total_ordering runtime_checkable no_type_check deprecated unique fixture".split()
+    "staticmethod classmethod abstractmethod overload override final wraps contextmanager asynccontextmanager "
+    "cache lru_cache dataclass total_ordering runtime_checkable no_type_check deprecated unique fixture".split()
 )
 
 

@@ -16,7 +16,8 @@ _TYPESCRIPT = tree_sitter.Language(tree_sitter_typescript.language_typescript())
 _TSX = tree_sitter.Language(tree_sitter_typescript.language_tsx())
 _JAVASCRIPT = tree_sitter.Language(tree_sitter_javascript.language())
 _BEYOND_THE_GRAMMAR = re.compile(
-    rb"(?:(?<=[<,])|(?<=[<,] )|(?<=  )|(?<=\t)|(?<=\*/ ))(?:in out|in|out)(?= +[A-Z]\w*(?: extends\b| =|,|>|\r?\n))"  # variance
+    rb"(?:(?<=[<,])|(?<=[<,] )|(?<=  )|(?<=\t)|(?<=\*/ ))"
+    rb"(?:in out|in|out)(?= +[A-Z]\w*(?: extends\b| =|,|>|\r?\n))"  # variance
     rb"|(?<=export )type(?= \*)|(?<=import )defer(?= \*)"
 )
 
@@ -33,7 +34,8 @@ def _simplified(text: bytes) -> bytes:
     text = _BEYOND_THE_GRAMMAR.sub(lambda match: b" " * len(match[0]), text)
     # A generic call signature after a member with no semicolon is read as that member's type arguments.
     return re.sub(
-        rb"(?<=[\w>\])}])(\r?\n(?:[ \t]*(?:(?://|/?\*).*)?\r?\n)*[ \t]*)[ \t](?=<(?:[A-Z]\w*(?: extends| =|,|>\()|\r?\n))",
+        rb"(?<=[\w>\])}])(\r?\n(?:[ \t]*(?:(?://|/?\*).*)?\r?\n)*[ \t]*)[ \t]"
+        rb"(?=<(?:[A-Z]\w*(?: extends| =|,|>\()|\r?\n))",
         rb"\1;",
         text,
     )

@@ -32,16 +32,17 @@ if TYPE_CHECKING:
     from .project import TypeScriptProject
 
 _GLOBALS = frozenset(
-    "Array ArrayBuffer BigInt Boolean Buffer DataView Date Error Function Intl JSON Map Math Number Object Promise Proxy "
-    "RangeError Reflect RegExp Set String Symbol SyntaxError TextDecoder TextEncoder TypeError URL URLSearchParams "
-    "Uint8Array WeakMap WeakSet clearImmediate clearInterval clearTimeout console decodeURI decodeURIComponent document "
-    "encodeURI encodeURIComponent fetch isFinite isNaN parseFloat parseInt process queueMicrotask require setImmediate "
-    "setInterval setTimeout structuredClone window describe it test expect beforeEach afterEach beforeAll afterAll "
-    "before after jest vi".split()
+    "Array ArrayBuffer BigInt Boolean Buffer DataView Date Error Function Intl JSON Map Math Number Object Promise "
+    "Proxy RangeError Reflect RegExp Set String Symbol SyntaxError TextDecoder TextEncoder TypeError URL "
+    "URLSearchParams Uint8Array WeakMap WeakSet clearImmediate clearInterval clearTimeout console decodeURI "
+    "decodeURIComponent document encodeURI encodeURIComponent fetch isFinite isNaN parseFloat parseInt process "
+    "queueMicrotask require setImmediate setInterval setTimeout structuredClone window describe it test expect "
+    "beforeEach afterEach beforeAll afterAll before after jest vi".split()
 )
 _NODE = frozenset(
-    "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os path "
-    "perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm worker_threads zlib".split()
+    "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os "
+    "path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm "
+    "worker_threads zlib".split()
 )
 _STANDARD = _GLOBALS | _NODE
 
@@ -51,7 +52,7 @@ class TypeScriptResolver(Resolver):
 
     constructors = ("constructor",)
     sequence_types = frozenset(
-        "Array ReadonlyArray Set ReadonlySet Iterable IterableIterator Generator AsyncIterable".split()
+        ["Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "IterableIterator", "Generator", "AsyncIterable"]
     )
     mapping_types = frozenset(("Record", "Map", "ReadonlyMap", "WeakMap"))
     transparent_types = frozenset(
@@ -142,7 +143,9 @@ class TypeScriptResolver(Resolver):
         owner = unit.scan.defs[site.owner] if site.owner != NOWHERE else None
         text = unit.scan.text[owner.start_byte : owner.end_byte] if owner else unit.scan.text
         tested = rb"\b(if|switch|while|assert\w*) ?\([^{;]*\b%b\b|\b%b( instanceof|\.\w+ [!=]=)" % (name, name)
-        return [ref for value in classes for ref in self.methods(*value[1:], site.name)], bool(re.search(tested, text))
+        return [ref for value in classes for ref in self.methods(value[1], value[2], site.name)], bool(
+            re.search(tested, text)
+        )
 
     def called_value(self, value: Value) -> Values:
         return (self._exported(value[1], WHOLE) if value[0] == PACKAGE else None) or ANYTHING
