@@ -1,0 +1,87 @@
+"""Keep the index current as files change, with the servers and the parsed files kept warm."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import watchfiles
+
+from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.reports import Answer
+
+from . import indexing, languages, settings
+from .build.indexer import Indexer
+from .discovery import NEVER_SOURCE, find_root
+from .progress import Progress
+from .queries import StrPath
+from .reports import IndexReport
+from .state import State
+
+_QUIET_MS = 20  # a burst of changes has ended once there is none for this long
+_RECHECK_MS = 30_000  # for what no event shows: a new dependency, a server that was mended
+
+
+def watch(
+    root: StrPath | None,
+    *,
+    precise: bool,
+    servers: Sequence[str],
+    language_names: Sequence[str],
+    limits: dict[str, Any],
+    offline: bool,
+    progress: Progress,
+    stop: threading.Event | None = None,
+) -> Iterator[Answer[IndexReport]]:
+    """Index now, then after each change; yield a report whenever the index was written."""
+    state = State(find_root(root))
+    mode, flags = indexing.last_run(state)
+    flags |= {key: sorted(set(names)) for key, names in (("servers", servers), ("languages", language_names)) if names}
+    precise = precise or mode == "precise"
+
+    def matters(_: watchfiles.Change, path: str) -> bool:
+        parts = Path(os.path.relpath(path, state.root)).parts or ("",)
+        name = parts[-1]
+        known = languages.language_of(name) or languages.manifest_of(name) or name in (settings.FILE, ".gitignore")
+        return NEVER_SOURCE.isdisjoint(parts) and bool(known or not os.path.isfile(path))
+
+    changes = watchfiles.watch(
+        state.root,
+        watch_filter=matters,
+        step=_QUIET_MS,
+        stop_event=stop,
+        rust_timeout=1,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    with closing(Indexer(state, progress, warm=True)) as indexer, closing(changes):
+        due, first = 0.0, True
+        for changed in changes:  # the first comes at once, so nothing is missed while the first index is built
+            if not changed and time.monotonic() < due:
+                continue
+            _wait_for_git(state.root)
+            started = time.monotonic()
+            try:
+                outcome = indexer.run(indexing.make_request(state, flags, limits, precise=precise, offline=offline))
+            except IndexerError as error:
+                if first:
+                    raise
+                progress.notice(f"{error.message} {error.hint} Still watching.")
+                due = time.monotonic() + _RECHECK_MS / 1000
+                continue
+            if outcome.written or first:
+                yield indexing.report(state, outcome, started)
+            first, due = False, 0 if outcome.unsettled else time.monotonic() + _RECHECK_MS / 1000
+            indexer.rest(indexing.make_request(state, flags, limits, precise=precise, offline=offline))
+
+
+def _wait_for_git(root: Path) -> None:
+    """Half of a branch switch is not worth indexing."""
+    deadline = time.monotonic() + 10
+    while (root / ".git" / "index.lock").exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
