@@ -52,14 +52,18 @@ def main() -> None:
             precise = tool in SERVERS[name]
             if tool != PEER:
                 common.indexer(code, "index", "--full", *(("--precise", "--server", tool) if precise else ()))
-            claims = peer_claims(options.work, code) if tool == PEER else read_claims(code / ".lsp-indexer/graph.graphml")
+            claims = (
+                peer_claims(options.work, code) if tool == PEER else read_claims(code / ".lsp-indexer/graph.graphml")
+            )
             figures, details = score(truth, claims)
             if not precise:
                 del figures["extracted_precision"]
             elif "executed" in truth:
                 admitted, hidden = honesty.measure(truth, code)
                 figures, details = figures | admitted, details + hidden
-            label = f"`--precise`, {tool}" if precise else "plain `index`" if tool == "plain" else tool.replace("==", " ")
+            label = (
+                f"`--precise`, {tool}" if precise else "plain `index`" if tool == "plain" else tool.replace("==", " ")
+            )
             common.row(name, label, *(f"{figures[key]:.4f}" if key in figures else "" for key in FIGURES))
             if options.verbose and precise:
                 print("\n".join(details))

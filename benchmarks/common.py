@@ -27,7 +27,9 @@ CORPORA = {
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--work", type=Path, default=cache_dir() / "benchmarks", help="where corpora and peers are kept")
+    parser.add_argument(
+        "--work", type=Path, default=cache_dir() / "benchmarks", help="where corpora and peers are kept"
+    )
     return parser
 
 
@@ -46,7 +48,9 @@ def environment(code: Path) -> dict[str, str]:
 
 
 def indexer(code: Path, *words: str) -> str:
-    return subprocess.run([INDEXER, *words], cwd=code, env=environment(code), check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [INDEXER, *words], cwd=code, env=environment(code), check=True, capture_output=True, text=True
+    ).stdout
 
 
 def python_peer(work: Path, requirement: str) -> Path:

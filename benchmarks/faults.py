@@ -41,7 +41,11 @@ def answered_edges(project: Path) -> dict[str, list[str]]:
     edges: dict[str, list[str]] = defaultdict(list)
     for source, target, data in graph.edges(data=True):
         edges[graph.nodes[source]["file"]].append(repr((source, target, sorted(data.items()))))
-    return {name: sorted(edges[name]) for name, node in graph.nodes(data=True) if node.get("coverage") in ("precise", "partial")}
+    return {
+        name: sorted(edges[name])
+        for name, node in graph.nodes(data=True)
+        if node.get("coverage") in ("precise", "partial")
+    }
 
 
 def ours(tag: str) -> list[psutil.Process]:

@@ -34,6 +34,11 @@ class Storage:
     def load(self) -> Graph:
         return self._load(cached=True)[1]
 
+    def meta(self) -> dict[str, str]:
+        with suppress(sqlite3.Error), closing(self.view()) as view:
+            return view.meta
+        return self.load().meta
+
     def _load(self, *, cached: bool) -> tuple[str, Graph]:
         from . import graphml_reader
 

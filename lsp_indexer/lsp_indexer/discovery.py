@@ -19,7 +19,7 @@ from .scan.text import MAX_FILE_BYTES, decode
 from .settings import Settings
 
 STATE = ".lsp-indexer"
-_NEVER_SOURCE = frozenset((STATE, ".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".yarn"))
+NEVER_SOURCE = frozenset((STATE, ".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".yarn"))
 _BUILD_OUTPUT = "build output beside its source"
 
 
@@ -64,7 +64,7 @@ class Tree:
             status = os.lstat(self._base + path)
         except OSError:
             return  # tracked, but deleted
-        if stat.S_ISDIR(status.st_mode) and wanted and name not in _NEVER_SOURCE:
+        if stat.S_ISDIR(status.st_mode) and wanted and name not in NEVER_SOURCE:
             self.left_out[printable(path.rstrip("/"))] = "a submodule, worktree or repository of its own"
         elif stat.S_ISLNK(status.st_mode) and wanted and (language or os.path.isdir(self._base + path)):
             self.left_out[printable(path)] = "a symlink"
@@ -77,7 +77,7 @@ class Tree:
         if folder not in self._usable:
             parent, _, name = folder.rpartition("/")
             full = self._base + folder
-            usable = name not in _NEVER_SOURCE and self._is_usable(parent) and not os.path.islink(full)
+            usable = name not in NEVER_SOURCE and self._is_usable(parent) and not os.path.islink(full)
             usable = usable and not os.path.exists(full + "/pyvenv.cfg")
             usable = usable and not (name == "vendor" and os.path.exists(full + "/modules.txt"))
             if usable and self._is_build_output(parent, name) and not (self._include and self._include(folder + "/")):
@@ -110,9 +110,7 @@ class Tree:
         return absolute[len(self._base) :] if (absolute + "/").startswith(self._base) else None
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES + 1) -> bytes:
-        descriptor = os.open(self._base + path, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0))
-        with open(descriptor, "rb") as stream:
-            return stream.read(limit)
+        return read_file(self._base + path, limit)
 
     def _text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         try:
@@ -141,6 +139,12 @@ class Tree:
                     table = json5.loads(self.manifest_text(path)[: 1 << 17])
             self._tables[path] = table if isinstance(table, dict) else {}
         return self._tables[path]
+
+
+def read_file(absolute: str, limit: int = MAX_FILE_BYTES + 1) -> bytes:
+    descriptor = os.open(absolute, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0))
+    with open(descriptor, "rb") as stream:
+        return stream.read(min(limit, os.fstat(descriptor).st_size + 4096))
 
 
 def printable(path: str) -> str:
@@ -173,7 +177,7 @@ def _walk(root: Path, folder: str, rules: list[tuple[str, Any]]) -> Iterator[str
     for entry in entries:
         path = folder + entry.name + "/" * entry.is_dir(follow_symlinks=False)
         verdicts = (spec.check_file(path[len(base) :]).include for base, spec in rules)
-        if entry.name in _NEVER_SOURCE or next((verdict for verdict in verdicts if verdict is not None), False):
+        if entry.name in NEVER_SOURCE or next((verdict for verdict in verdicts if verdict is not None), False):
             continue
         if not path.endswith("/") or (os.path.isfile(entry.path + "/.git") and (root / ".git").exists()):
             yield path

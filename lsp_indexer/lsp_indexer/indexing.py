@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.model import family
 from lsp_indexer_graph.reports import Answer
 
 from . import settings
-from .discovery import find_root
+from .discovery import Tree, find_root
+from .freshness import Hashes
 from .progress import Progress
 from .queries import Index, StrPath, stored
 from .reports import IndexReport
 from .state import State
 
 if TYPE_CHECKING:
-    from .build.indexer import Outcome, Request
+    from .build.run import Outcome, Request
+    from .scan.facts import Scan
 
 
 def index(
@@ -73,7 +79,7 @@ def update(
     seed = None if start_from is None else stored(start_from).load()
     if seed is None:
         state.require_graph()
-    mode, flags = _choices((seed or state.storage.load()).meta)
+    mode, flags = _choices(seed.meta if seed else state.storage.meta())
     limits = {"jobs": jobs, "timeout": timeout, "max_memory": max_memory}
     return run(
         state, make_request(state, flags, limits, precise=mode == "precise", offline=offline, seed=seed), progress
@@ -82,10 +88,8 @@ def update(
 
 def last_run(state: State) -> tuple[str, dict[str, list[str]]]:
     """The mode and flags of the run that wrote the index. With no readable index there are none."""
-    from lsp_indexer_graph.errors import IndexerError
-
     try:
-        return _choices(state.storage.load().meta if state.has_graph() else {})
+        return _choices(state.storage.meta() if state.has_graph() else {})
     except IndexerError:
         return _choices({})
 
@@ -94,9 +98,51 @@ def _choices(meta: dict[str, str]) -> tuple[str, dict[str, list[str]]]:
     return meta.get("mode", ""), {"servers": [], "languages": []} | json.loads(meta.get("flags") or "{}")
 
 
+def merge(root: StrPath | None, paths: Sequence[StrPath], progress: Progress) -> Answer[IndexReport]:
+    """Join the graphs of every shard of one run, in a checkout of the same sources. No server is started."""
+    from .build import shards
+
+    state = State(find_root(root))
+    checkout = Hashes(state.hashes).of(Tree(state.root, settings.load(state.root)))
+    seed = shards.joined([(os.fspath(path), stored(path).load()) for path in paths], checkout)
+    return run(
+        state, make_request(state, _choices(seed.meta)[1], {}, precise=True, seed=seed, trust_seed=True), progress
+    )
+
+
+def resolve_on_demand(root: StrPath | None, symbol: str, progress: Progress, *, callers: bool) -> None:
+    """Ask the servers about just the files that can matter to a symbol's callers or callees, and keep the answers."""
+    from lsp_indexer_graph.queries.gaps import concerns
+
+    from .scan.text import words
+
+    state = State(find_root(root))
+    state.require_graph()
+    mode, flags = last_run(state)
+    request = make_request(state, flags, {}, precise=mode == "precise")
+    index, asked = Index(state.root), set()
+    if index.status().stale:
+        run(state, replace(request, only=lambda scans: set()), progress)
+    for _ in range(3):  # an answer can show a base or an alias, whose name matters too
+        language, files, names = index._ask(lambda view, _: concerns(view, index._node(view, symbol), callers))
+
+        def only(
+            scans: dict[str, Scan], language: str = language, files: set[str] = files, names: set[str] = names
+        ) -> set[str]:
+            own = {path: scan.text.decode() for path, scan in scans.items() if family(scan.language) == language}
+            return files | {
+                p for p, text in own.items() if any(n in text for n in names) and not names.isdisjoint(words(text))
+            }
+
+        if files | names <= asked:
+            return
+        asked |= files | names
+        run(state, replace(request, only=only), progress)
+
+
 def make_request(state: State, flags: dict[str, list[str]], limits: dict[str, Any], **options: Any) -> Request:
     from .build import assignments
-    from .build.indexer import Request
+    from .build.run import Request
 
     own = settings.load(state.root)
     known = assignments.known_servers()

@@ -47,3 +47,14 @@ class Check(TypedDict):
 class Diagnosis(TypedDict):
     healthy: bool
     checks: list[Check]
+
+
+class Snapshot(TypedDict):
+    commit: str
+    graph: str
+    bytes: int
+    saved: str
+
+
+class Snapshots(TypedDict):
+    snapshots: list[Snapshot]

@@ -50,7 +50,9 @@ def save(root: StrPath | None, progress: Progress) -> Answer[Snapshots]:
         raise IndexerError("git", f"{state.root} has no commit to keep a snapshot by.", "Commit first.")
     with state.writing(progress.notice):
         if stale := Index(state.root).status().stale:
-            raise IndexerError("stale", f"The index is stale: {stale} changed since.", "Run `lsp-indexer update` first.")
+            raise IndexerError(
+                "stale", f"The index is stale: {stale} changed since.", "Run `lsp-indexer update` first."
+            )
         state.snapshots.mkdir(exist_ok=True)
         with files.replacing(target := state.snapshots / f"{commit}.graphml") as temporary:
             shutil.copyfile(state.graph, temporary)

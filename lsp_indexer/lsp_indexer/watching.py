@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,8 @@ from .reports import IndexReport
 from .state import State
 
 _QUIET_MS = 20  # a burst of changes has ended once there is none for this long
-_RECHECK_MS = 30_000  # for what no event shows: a new dependency, a server that was mended
+_SETTLE_SECONDS = 3  # of quiet, before a provisional graph is made exact
+_RECHECK_SECONDS = 30  # for what no event shows: a new dependency, a server that was mended
 
 
 def watch(
@@ -37,7 +38,7 @@ def watch(
     offline: bool,
     progress: Progress,
     stop: threading.Event | None = None,
-) -> Iterator[Answer[IndexReport]]:
+) -> Generator[Answer[IndexReport], None, None]:
     """Index now, then after each change; yield a report whenever the index was written."""
     state = State(find_root(root))
     mode, flags = indexing.last_run(state)
@@ -55,29 +56,31 @@ def watch(
         watch_filter=matters,
         step=_QUIET_MS,
         stop_event=stop,
-        rust_timeout=1,
+        rust_timeout=200,
         yield_on_timeout=True,
         ignore_permission_denied=True,
     )
     with closing(Indexer(state, progress, warm=True)) as indexer, closing(changes):
         due, first = 0.0, True
-        for changed in changes:  # the first comes at once, so nothing is missed while the first index is built
+        for changed in changes:  # one comes within moments, so nothing is missed while the first index is built
             if not changed and time.monotonic() < due:
                 continue
             _wait_for_git(state.root)
             started = time.monotonic()
             try:
-                outcome = indexer.run(indexing.make_request(state, flags, limits, precise=precise, offline=offline))
+                request = indexing.make_request(state, flags, limits, precise=precise, offline=offline)
+                outcome = indexer.run(request, hurry=bool(changed))
             except IndexerError as error:
                 if first:
                     raise
                 progress.notice(f"{error.message} {error.hint} Still watching.")
-                due = time.monotonic() + _RECHECK_MS / 1000
+                due = time.monotonic() + _RECHECK_SECONDS
                 continue
+            indexer.prime(request)
             if outcome.written or first:
                 yield indexing.report(state, outcome, started)
-            first, due = False, 0 if outcome.unsettled else time.monotonic() + _RECHECK_MS / 1000
-            indexer.rest(indexing.make_request(state, flags, limits, precise=precise, offline=offline))
+            wait = _SETTLE_SECONDS if outcome.provisional else _RECHECK_SECONDS * (20 if outcome.failures else 1)
+            first, due = False, 0 if outcome.unsettled else time.monotonic() + wait
 
 
 def _wait_for_git(root: Path) -> None:

@@ -18,7 +18,7 @@ from . import process, uris
 from .config import merged
 from .errors import OverMemory, ServerFault, ServerTimeout
 from .launch import Launch
-from .protocol import PlainProtocol
+from .protocol import Batching, PlainProtocol
 
 _IN_FLIGHT = 64
 _LOG_BYTES = 1 << 20
@@ -67,7 +67,7 @@ class Client:
             raise ServerFault(f"could not start ({error.strerror})") from None
         self._process = child
         assert child.stdin and child.stdout and child.stderr
-        self._protocol.set_writer(child.stdin)
+        self._protocol.set_writer(Batching(child.stdin))
         jobs = (self._read(child, child.stdout), self._drain(child.stderr), self._watch(child.pid))
         self._tasks = [asyncio.create_task(job) for job in jobs]
         folder = uris.to_uri(str(launch.folder))
@@ -162,8 +162,7 @@ class Client:
         return future
 
     def _send(self, **message: Any) -> None:
-        child = self._process
-        if not self.fault and child and child.stdin and not child.stdin.is_closing():
+        if not self.fault:
             self._protocol.send(**message)
 
     def _receive(self, message: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from lsp_indexer import Answer, IndexerError
 
 from .. import output
 from ..options import Jobs, Json, Languages, MaxMemory, Offline, Quiet, Root, Servers, StartFrom, Timeout
-from ..progress import reporting
+from ..progress import Notices, reporting
 from ..render import summary
 
 app = typer.Typer()
@@ -100,4 +101,51 @@ def update(
             max_memory=max_memory,
             progress=progress,
         )
+    return finish(answer, as_json)
+
+
+@app.command(rich_help_panel=PANEL)
+def watch(
+    precise: Annotated[
+        bool, typer.Option("--precise", help="Ask language servers. Default: as the last run did.")
+    ] = False,
+    server: Servers = None,
+    language: Languages = None,
+    offline: Offline = False,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    max_memory: MaxMemory = None,
+    root: Root = None,
+    as_json: Json = False,
+) -> None:
+    """Keep the index current as files change, until Ctrl-C. With --json, print one line for each update."""
+    from lsp_indexer import watching
+
+    limits = {"jobs": jobs, "timeout": timeout, "max_memory": max_memory}
+    reports = watching.watch(
+        root,
+        precise=precise,
+        servers=server or (),
+        language_names=language or (),
+        limits=limits,
+        offline=offline,
+        progress=Notices(),
+    )
+    with closing(reports):
+        for number, answer in enumerate(reports):
+            output.show(answer, summary.updated if number else summary.watching, as_json, trust=False)
+
+
+@app.command(rich_help_panel=PANEL)
+def merge(
+    shards: Annotated[list[Path], typer.Argument(metavar="SHARD...", help="The graph of each shard.")],
+    quiet: Quiet = False,
+    root: Root = None,
+    as_json: Json = False,
+) -> int:
+    """Join the graphs that `index --precise --shard I/N` wrote into this checkout's index."""
+    from lsp_indexer import indexing
+
+    with reporting(quiet) as progress:
+        answer = indexing.merge(root, shards, progress)
     return finish(answer, as_json)

@@ -2,35 +2,63 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lsp_indexer import Index
+from lsp_indexer import Index, IndexerError
 from lsp_indexer.queries import LIMIT
 
 from .. import output
 from ..options import GraphFile, Json, Limit, Root, Symbol
+from ..progress import reporting
 from ..render import calls, summary
 
 app = typer.Typer()
 CALLS, STATE = "Follow calls", "Check the index"
+OnDemand = Annotated[bool, typer.Option("--precise", help="First ask servers about the files that can matter.")]
+
+
+def _resolved(root: Path | None, graph: Path | None, symbol: str, precise: bool, *, callers: bool) -> Index:
+    if precise and graph:
+        raise IndexerError(
+            "usage", "--precise updates the project's index, and --graph is read-only.", "Give one of them."
+        )
+    if precise:
+        from lsp_indexer.indexing import resolve_on_demand
+
+        with reporting() as progress:
+            resolve_on_demand(root, symbol, progress, callers=callers)
+    return Index(root, graph=graph)
 
 
 @app.command(rich_help_panel=CALLS)
 def callers(
-    symbol: Symbol, limit: Limit = LIMIT, graph: GraphFile = None, root: Root = None, as_json: Json = False
+    symbol: Symbol,
+    precise: OnDemand = False,
+    limit: Limit = LIMIT,
+    graph: GraphFile = None,
+    root: Root = None,
+    as_json: Json = False,
 ) -> None:
     """Who calls a symbol, directly or through dispatch."""
-    output.show(Index(root, graph=graph).callers(symbol, limit=limit), calls.callers, as_json)
+    index = _resolved(root, graph, symbol, precise, callers=True)
+    output.show(index.callers(symbol, limit=limit), calls.callers, as_json)
 
 
 @app.command(rich_help_panel=CALLS)
 def callees(
-    symbol: Symbol, limit: Limit = LIMIT, graph: GraphFile = None, root: Root = None, as_json: Json = False
+    symbol: Symbol,
+    precise: OnDemand = False,
+    limit: Limit = LIMIT,
+    graph: GraphFile = None,
+    root: Root = None,
+    as_json: Json = False,
 ) -> None:
     """What a symbol calls."""
-    output.show(Index(root, graph=graph).callees(symbol, limit=limit), calls.callees, as_json)
+    index = _resolved(root, graph, symbol, precise, callers=False)
+    output.show(index.callees(symbol, limit=limit), calls.callees, as_json)
 
 
 @app.command(rich_help_panel=CALLS)

@@ -29,3 +29,10 @@ def diagnosis(result: dict[str, Any]) -> Iterator[str]:
     for check in result["checks"]:
         yield f"{'ok  ' if check['ok'] else 'FAIL'}  {check['name']:<11}{check['detail']}"
         yield from (f"{'':17}{line}" for line in check["remedy"].splitlines())
+
+
+def snapshots(verb: str, result: dict[str, Any]) -> Iterator[str]:
+    if not result["snapshots"]:
+        yield "There are no snapshots. `lsp-indexer snapshot save` keeps the index by its commit."
+    rows = ((verb, s["commit"][:12], s["saved"], f"{s['bytes'] / 1e6:.1f} MB") for s in result["snapshots"])
+    yield from table(rows, indent="")

@@ -89,6 +89,17 @@ def indexed(result: dict[str, Any]) -> Iterator[str]:
         yield "Tip: `--server ty` indexes Python several times faster."
 
 
+def watching(result: dict[str, Any]) -> Iterator[str]:
+    yield from indexed(result)
+    yield "Watching for changes. Ctrl-C stops."
+
+
+def updated(result: dict[str, Any]) -> Iterator[str]:
+    total = result["total"]
+    yield f"Updated in {result['seconds']:.1f} s: {percent(total['coverage'])} accounted for; {_states(total)}"
+    yield from (f"  {count(failure['files'], 'file')} failed: {failure['reason']}" for failure in result["failures"])
+
+
 def status(result: dict[str, Any]) -> Iterator[str]:
     servers = ", ".join(f"{name} {version}" for name, version in result["servers"].items())
     yield f"A {result['mode']} index of {_size(result)}" + f" ({servers})" * bool(servers)

@@ -33,7 +33,7 @@ class GapFinder:
         known = [(view.node(hop.source).file, hop) for hop in incoming(view, node.id, "calls")]
         yield from (gap("unread", file, None, _STALE) for file, _ in known if file in self.stale)
         listed = {(file, line) for file, hop in known if hop.confidence != "ambiguous" for line in hop.lines}
-        for entry in self._entrances(node):
+        for entry in self.entrances(node):
             yield from self._by_value(entry)
             yield from self._by_reflection(entry)
             if entry.role not in ("suite", "hook") and not (entry.test and entry.name.endswith(")")):
@@ -41,7 +41,7 @@ class GapFinder:
                     # An open site that the answer lists already hides nothing.
                     yield from (g for g in self._by_spelling(name, entry) if (g["file"], g["line"]) not in listed)
 
-    def _entrances(self, node: Node) -> list[Node]:
+    def entrances(self, node: Node) -> list[Node]:
         """The node, and for a constructor the classes whose construction runs it."""
         owner = self.view.parent(node.id) if node.role == "constructor" else None
         if owner is None or owner.kind == "file":
@@ -157,3 +157,13 @@ class GapFinder:
 
 def _state(record: FileRecord) -> str:
     return f"{record.coverage}: {record.reason}"
+
+
+def concerns(view: View, node: Node, callers: bool) -> tuple[str, set[str], set[str]]:
+    """What must be resolved for a node's callers or callees: a language, some files, and those that hold some names."""
+    files = {node.file} if node.file else set()
+    names: set[str] = set()
+    for entry in GapFinder(view, None).entrances(node) if callers else ():
+        names |= {entry.name, *entry.aliases.split()}
+        files |= {view.node(hop.source).file for hop in incoming(view, entry.id, "calls", "references")}
+    return family(node.language), files, names

@@ -14,12 +14,12 @@ from lsp_indexer_servers.config import ServerConfig
 from lsp_indexer_servers.errors import SetupError
 from lsp_indexer_servers.launch import Launch
 
-from ..languages.base import Workspace
+from ..languages.base import Project, Workspace
 from ..progress import Progress
 from ..scan.text import digest
 from ..settings import nearest
 from .memory import Asked
-from .scanning import engine_version
+from .versions import engine_version
 
 
 def known_servers() -> dict[str, ServerConfig]:
@@ -66,14 +66,6 @@ class Assignment:
     def asked(self) -> Asked:
         return Asked(self.server.name, self.version, self.environment)
 
-    def look_up_version(self) -> None:
-        """That of the server which would answer now: the one on this machine, else the one we would install."""
-        try:
-            found = install.locate(self.server)
-        except SetupError:
-            found = None
-        self.version = found.version if found else self.server.version
-
     def prepare(self, scratch: Path, progress: Progress, *, offline: bool) -> None:
         if self.launch is not None or self.problem is not None:
             return
@@ -87,3 +79,25 @@ class Assignment:
             self.launch = launch.prepare(
                 self.server, installed, root=self.workspace.root, scratch=scratch, values=values, env=env
             )
+
+
+def assign(projects: Mapping[str, Project], names: Iterable[str]) -> list[Assignment]:
+    known = known_servers()
+    chosen = by_family(names, known)
+    work: list[Assignment] = []
+    for name, project in projects.items():
+        dependencies = digest("\n".join(project.dependencies()).encode("utf-8", "replace"))
+        work += [Assignment(name, w, chosen.get(name) or known[w.server], dependencies) for w in project.workspaces()]
+    versions = {name: _version(known[name]) for name in {job.server.name for job in work}}
+    for job in work:
+        job.version = versions[job.server.name]
+    return work
+
+
+def _version(server: ServerConfig) -> str:
+    """That of the server which would answer now: the one on this machine, else the one we would install."""
+    try:
+        found = install.locate(server)
+    except SetupError:
+        found = None
+    return found.version if found else server.version

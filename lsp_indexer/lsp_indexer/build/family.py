@@ -14,7 +14,6 @@ from ..link.calls import CallLinker, Outcome, builtin_of
 from ..link.linker import Linked, Linker
 from ..link.uses import UseLinker
 from ..link.values import VARIABLE, Unit
-from ..scan import scopes
 from ..scan.facts import BASE, CALL, NOWHERE, PROBE, Scan, Site
 from ..scan.text import words
 from . import invalidation, memory
@@ -35,6 +34,8 @@ class Family:
         self.asked: dict[str, Asked] = {}
         self.failures: dict[str, str] = {}
         self.excuses: dict[str, str] = dict(project.unasked)  # why a file stays syntactic
+        self._wanted: dict[str, dict[int, Site]] = {}
+        self._linker: Linker | None = None
         self._stops = invalidation.never_returning(scans.values())
         self.shapes = {path: invalidation.shapes_of(unit.scan, self._stops) for path, unit in self.units.items()}
 
@@ -57,7 +58,7 @@ class Family:
                 self._restore(unit, known, changes.stale.get(path, set()), ids)
 
     def _restore(self, unit: Unit, known: Memory, stale: set[int], ids: set[str]) -> None:
-        for index, positions in memory.positions_by_chunk(unit.scan).items():
+        for index, positions in unit.scan.spots.items():
             for number, answer in (
                 known.answers.get(unit.scan.chunks[index].key, {}).items() if index not in stale else ()
             ):
@@ -69,33 +70,32 @@ class Family:
                     unit.answers[positions[number]] = answer
 
     @cached_property
-    def wanted(self) -> dict[str, dict[int, Site]]:
+    def _unanswered(self) -> UseLinker:
+        return UseLinker(CallLinker(self.project.resolver({path: Unit(u.scan) for path, u in self.units.items()})))
+
+    def wanted(self, path: str) -> dict[int, Site]:
         """The sites at which a server's answer could matter. This depends on the sources alone."""
-        resolver = self.project.resolver({path: Unit(unit.scan) for path, unit in self.units.items()})
-        uses = UseLinker(CallLinker(resolver))
+        if path not in self._wanted:
+            uses, scan = self._unanswered, self.scans[path]
+            resolver = uses.resolver
+            unit = resolver.units[path] if resolver.units[path].scan is scan else Unit(scan)
 
-        def matters(unit: Unit, site: Site) -> bool:
-            if site.kind == CALL:
-                return (
-                    bool(site.name)
-                    and not scopes.is_local(unit.scan, site.expr)
-                    and not builtin_of(resolver, unit, site.expr)
-                )
-            if site.kind == PROBE and site.note == "tail":
-                return bool(resolver.lineage(unit, unit.scan.defs[unit.scan.defs[site.owner].holder]).foreign)
-            return site.kind in (BASE, PROBE) or uses.is_worth_asking(site)
+            def matters(site: Site) -> bool:
+                if site.kind == PROBE and site.note == "tail":
+                    return bool(resolver.lineage(unit, scan.defs[scan.defs[site.owner].holder]).foreign)
+                return site.kind in (BASE, PROBE) or uses.is_worth_asking(site)
 
-        return {
-            path: {site.position: site for site in (*unit.scan.uses, *unit.scan.calls) if matters(unit, site)}
-            for path, unit in resolver.units.items()
-        }
+            named = (s for s in scan.calls if s.kind == CALL and s.name and s.position not in scan.local_calls)
+            sites = [*filter(matters, scan.uses), *(site for site in named if not builtin_of(resolver, unit, site))]
+            self._wanted[path] = {site.position: site for site in sites}
+        return self._wanted[path]
 
     def is_settled(self, path: str) -> bool:
-        return path in self.asked and self.wanted[path].keys() <= self.units[path].answers.keys()
+        return path in self.asked and self.wanted(path).keys() <= self.units[path].answers.keys()
 
     def document(self, path: str) -> Document:
         scan = self.scans[path]
-        tail = scan.tail if scan.tail and any(site.note == "tail" for site in self.wanted[path].values()) else ""
+        tail = scan.tail if scan.tail and any(site.note == "tail" for site in self.wanted(path).values()) else ""
         absolute = self.project.tree.absolute(path)
 
         def text() -> str:
@@ -105,7 +105,7 @@ class Family:
 
     def question(self, path: str) -> Question:
         unit = self.units[path]
-        missing = sorted((at, site) for at, site in self.wanted[path].items() if at not in unit.answers)
+        missing = sorted((at, site) for at, site in self.wanted(path).items() if at not in unit.answers)
         spots = [Spot(at, at + width(site.name), site.kind == CALL) for at, site in missing]
         declared = (
             d for d in unit.scan.defs if d.id and d.parent == NOWHERE and d.name_at and d.name not in ("default", "_")
@@ -120,31 +120,50 @@ class Family:
     def take(self, path: str, reply: Reply, asked: Asked) -> None:
         unit = self.units[path]
         for at, (via, places) in reply.found.items():
-            targets = self.reader.targets(unit, self.wanted[path][at], places)
+            targets = self.reader.targets(unit, self.wanted(path)[at], places)
             unit.answers[at] = (via if targets else "", *targets)
         self.asked[path] = asked._replace(blind=reply.blind)
 
-    def forget(self, path: str) -> None:
-        self.asked.pop(path, None)
+    def fail(self, path: str, reason: str, asked: Asked) -> None:
         self.units[path].answers.clear()
+        self.asked[path], self.failures[path] = asked, reason
 
-    def records(self) -> Iterator[FileRecord]:
+    def records(self, *, keep: bool) -> Iterator[FileRecord]:
+        """With `keep`, what the link step concluded stays in memory for `relink`."""
         for path in self.asked:
-            unit = self.units[path]
-            unit.answers = {at: answer for at, answer in unit.answers.items() if at in self.wanted[path]}
-        linker = Linker(self.project.resolver(self.units), inheritance_is_virtual=self.language.inheritance_is_virtual)
+            unit, wanted = self.units[path], self.wanted(path)
+            if not unit.answers.keys() <= wanted.keys():
+                unit.answers = {at: answer for at, answer in unit.answers.items() if at in wanted}
+        vars(self).pop("reader", None)
+        linker = Linker(self.project.resolver(self.units))
+        for unit, linked in linker.link_all(inheritance_is_virtual=self.language.inheritance_is_virtual):
+            yield self._record(unit, linked)
+        self._linker = linker if keep else None
         for path, scan in self.scans.items():
             if scan.skipped:
-                yield FileRecord(
-                    path,
-                    scan.language,
-                    Coverage.SKIPPED.value,
-                    scan.skipped,
-                    sha256=scan.sha256,
-                    mentions=scan.mentions,
-                )
-            else:
-                yield self._record(self.units[path], linker.link(self.units[path]))
+                skipped = Coverage.SKIPPED.value
+                yield FileRecord(path, scan.language, skipped, scan.skipped, sha256=scan.sha256, mentions=scan.mentions)
+
+    def swap(self, scan: Scan, record: FileRecord) -> bool:
+        """Take a new scan of one file, if it declares just what the old one did."""
+        path, known = scan.path, memory.decode(record.facts)
+        same = {d.id for d in scan.defs if d.id} == {symbol.id for symbol in record.symbols}
+        if known is None or not same or invalidation.shapes_of(scan, self._stops) != self.shapes.get(path):
+            return False
+        self.scans[path], self.units[path] = scan, Unit(scan)
+        self._wanted.pop(path, None)
+        vars(self).pop("reader", None)
+        outer = {index for index, chunk in enumerate(scan.chunks) if not chunk.has_body}
+        self._restore(
+            self.units[path], known, outer, {t for found in known.answers.values() for a in found.values() for t in a}
+        )
+        return True
+
+    def relink(self, record: FileRecord) -> FileRecord:
+        assert self._linker
+        earlier, self._linker = self._linker, Linker(self.project.resolver(dict(self.units)))
+        unit = self.units[record.path]
+        return self._record(unit, self._linker.relink(unit, earlier, record))
 
     def _record(self, unit: Unit, linked: Linked) -> FileRecord:
         scan, path = unit.scan, unit.scan.path

@@ -7,12 +7,9 @@ the chunk and its targets move.
 from __future__ import annotations
 
 import json
-from bisect import bisect_right
-from collections import defaultdict
 from typing import NamedTuple
 
 from ..link.values import Answer, Unit
-from ..scan.facts import CALL, IMPLICIT, LOOKUP, PROBE, Scan
 
 
 class Asked(NamedTuple):
@@ -30,25 +27,10 @@ class Memory(NamedTuple):
     answers: dict[str, dict[int, Answer]]  # by chunk key, then by the number of the site within the chunk
 
 
-def positions_by_chunk(scan: Scan) -> dict[int, list[int]]:
-    """For each chunk, the positions at which a server could be asked."""
-    starts = [chunk.start for chunk in scan.chunks]
-    found: dict[int, set[int]] = defaultdict(set)
-    for site in (*scan.calls, *scan.uses):
-        if site.kind in (IMPLICIT, LOOKUP) or (site.kind == CALL and not site.name):
-            continue
-        position = scan.defs[site.owner].name_at[0] if site.kind == PROBE else site.position
-        index = bisect_right(starts, position) - 1
-        while scan.chunks[index].end <= position:
-            index = scan.chunks[index].parent
-        found[index].add(site.position)
-    return {index: sorted(positions) for index, positions in found.items()}
-
-
 def encode(unit: Unit, asked: Asked, shapes: dict[str, list[str]]) -> str:
     table: dict[Answer, int] = {}
     chunks: dict[str, list[int]] = {}
-    for index, positions in sorted(positions_by_chunk(unit.scan).items()) if unit.answers else ():
+    for index, positions in sorted(unit.scan.spots.items()) if unit.answers else ():
         answered = [(number, unit.answers[at]) for number, at in enumerate(positions) if at in unit.answers]
         if answered:
             pairs = [(number, table.setdefault(answer, len(table))) for number, answer in answered]

@@ -14,7 +14,7 @@ from ..scan.facts import Scan
 from . import memory
 
 if TYPE_CHECKING:
-    from .indexer import Request
+    from .run import Request
 
 _ELSEWHERE = "another shard asks about it"
 

@@ -62,26 +62,28 @@ class Resolution(NamedTuple):
     provisional: bool = False  # it may change as more callers become known
 
 
-def builtin_of(resolver: Resolver, unit: Unit, expr: Expr) -> str:
-    if expr is None or expr[0] != NAME or not (name := resolver.builtin(unit, expr[2])):
-        return ""
-    return name if scopes.find(unit.scan.scopes, *expr[1:])[0] == NOWHERE else ""
+NOTHING = Resolution(Outcome.INTERNAL, [])
+
+
+def builtin_of(resolver: Resolver, unit: Unit, site: Site) -> str:
+    return resolver.builtin(unit, site.name) if site.position in unit.scan.free_calls else ""
 
 
 class CallLinker:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
+        self._reasons: dict[tuple[Unit, int], str] = {}
 
     def resolve(self, unit: Unit, site: Site) -> Resolution:
         if site.kind != CALL:
             return self._implicit(unit, site)
         answer = unit.answers.get(site.position) if site.name else None
-        if answer is None and (name := builtin_of(self.resolver, unit, site.expr)):
+        if answer is None and (name := builtin_of(self.resolver, unit, site)):
             return Resolution(Outcome.EXTERNAL, [Target(external_id(unit.scan.language, name), "extracted", "scope")])
         if answer and answer[1:] and answer[1] != VARIABLE:
             return self._answered(unit, site, answer[0], answer[1:])
         return self._inferred(
-            unit, site, variable=bool(answer and answer[1:]) or not site.name or scopes.is_local(unit.scan, site.expr)
+            unit, site, variable=bool(answer and answer[1:]) or not site.name or site.position in unit.scan.local_calls
         )
 
     def _answered(self, unit: Unit, site: Site, via: str, ids: tuple[str, ...]) -> Resolution:
@@ -227,7 +229,9 @@ class CallLinker:
         receivers = resolver.value(unit, site.expr[1]) if site.member and site.expr else ()
         if receivers and all(v[0] in (SEQUENCE, MAPPING, PARTS) for v in receivers) and resolver.constructors:
             return Resolution(Outcome.EXTERNAL, [])
-        return Resolution(Outcome.UNRESOLVED, targets, Openness.UNRESOLVED, self._why(unit, site), passed)
+        if (unit, site.position) not in self._reasons:
+            self._reasons[unit, site.position] = self._why(unit, site)
+        return Resolution(Outcome.UNRESOLVED, targets, Openness.UNRESOLVED, self._reasons[unit, site.position], passed)
 
     def _of_variable(self, unit: Unit, site: Site, values: Values) -> Resolution:
         passed = PASSED in values
@@ -292,6 +296,8 @@ class CallLinker:
 
     def _implicit(self, unit: Unit, site: Site) -> Resolution:
         values = self.resolver.callee(unit, site)
+        if site.name and all(len(value) == 1 for value in values):
+            return NOTHING
         passed = PASSED in values
         if site.note == "raise":
             values = tuple(value for value in values if value[0] in (SYMBOL, SUBCLASS))

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from lsp_indexer_graph.model import Edge, Openness, OpenSite, Symbol
+from lsp_indexer_graph.model import Edge, FileRecord, Openness, OpenSite, Symbol
 
 from ..scan import facts
 from ..scan.facts import CALL, LOOKUP, Def, Site
-from .calls import CallLinker, Outcome, Resolution
+from .calls import NOTHING, CallLinker, Outcome, Resolution
 from .dispatch import Dispatch
 from .reflection import Reflection
 from .resolver import Resolver
-from .uses import NOTHING, UseLinker
+from .uses import UseLinker
 from .values import HOLDER, SYMBOL, Unit
 
-_ROUNDS = 4  # how many calls deep an argument is followed
+_ROUNDS = 4  # an argument is followed through one call fewer than this
 
 
 class Linked(NamedTuple):
@@ -28,45 +29,74 @@ class Linked(NamedTuple):
 
 
 class Linker:
-    def __init__(self, resolver: Resolver, *, inheritance_is_virtual: bool) -> None:
+    def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
         resolver.settle_hierarchy()
         resolver.forget()  # what was evaluated so far did not know any class's descendants
-        self.dispatch = Dispatch(resolver, inheritance_is_virtual=inheritance_is_virtual)
         self.calls = CallLinker(resolver)
         self.uses = UseLinker(self.calls)
         self.reflection = Reflection(resolver)
         self.resolved: dict[Unit, list[Resolution]] = {}
         self.aliases: dict[Def, set[str]] = defaultdict(set)
-        self._resolve_calls()
-        self._collect_aliases()
+        self.dispatch: Dispatch | None = None
 
-    def _resolve_calls(self) -> None:
+    def link_all(self, *, inheritance_is_virtual: bool) -> Iterator[tuple[Unit, Linked]]:
+        self.dispatch = Dispatch(self.resolver, inheritance_is_virtual=inheritance_is_virtual)
+        units = list(self.resolver.units.values())
+        self._resolve_calls(units)
+        self._collect_aliases()
+        for unit in units:
+            symbols = tuple(self._symbol(unit, definition) for definition in _in_order(unit))
+            yield unit, self._link(unit, symbols, self.dispatch.edges[unit].values())
+
+    def relink(self, unit: Unit, earlier: Linker, record: FileRecord) -> Linked:
+        """Link one edited file whose declarations are unchanged, with what `earlier` concluded about the rest."""
+        resolver, now = self.resolver, self.resolver.symbols
+        for callee, sites in earlier.resolver.callers.items():
+            kept = [site for site in sites if resolver.units.get(site[0].scan.path) is site[0]]
+            resolver.callers[now[callee.id][1] if callee.id in now else callee] = kept
+        for method, bases in earlier.resolver.overridden.items():
+            if method.id in now:
+                resolver.overridden[now[method.id][1]] = [now[base.id] for _, base in bases if base.id in now]
+        self._resolve_calls([unit])
+        known = {symbol.id: symbol for symbol in record.symbols}
+        symbols = tuple(
+            _declared(unit, d)._replace(
+                implicit=known[d.id].implicit, escapes=known[d.id].escapes, aliases=known[d.id].aliases
+            )
+            for d in _in_order(unit)
+        )
+        return self._link(unit, symbols, [edge for edge in record.edges if edge.kind in ("extends", "overrides")])
+
+    def _resolve_calls(self, units: list[Unit]) -> None:
         """What a parameter holds depends on the function's callers, so sites that used one are tried again."""
         resolver = self.resolver
-        defined = {name for ref in resolver.classes for name in resolver.member_names(*ref)}
         again: list[tuple[Unit, int]] = []
-        for unit in resolver.units.values():
+        for unit in units:
             self.resolved[unit] = [NOTHING] * len(unit.scan.calls)
-            again += [
-                (unit, number)
-                for number, site in enumerate(unit.scan.calls)
-                if site.kind == CALL or not site.name or not defined.isdisjoint(resolver.operator_names(site.name))
-            ]
-        for _ in range(_ROUNDS):
+            again += [(unit, n) for n, site in enumerate(unit.scan.calls) if site.kind == CALL or not site.name]
+        for number_of_round in range(_ROUNDS):
+            if number_of_round:
+                resolver.next_round()
             fresh: list[tuple[Def, Unit, Site]] = []
             for unit, number in again:
                 site, before = unit.scan.calls[number], self.resolved[unit][number]
                 after = self.resolved[unit][number] = self.calls.resolve(unit, site)
-                if site.args or site.keywords:
+                if after.targets and (site.args or site.keywords):
                     known = {target.symbol for target in before.targets}
                     fresh += [(t.symbol, unit, site) for t in after.targets if t.symbol and t.symbol not in known]
-            if not fresh:
+            if not fresh or number_of_round == _ROUNDS - 1:
                 break
             for callee, unit, site in fresh:
                 resolver.callers[callee].append((unit, site, self._shift(unit, site, callee)))
             again = [(unit, number) for unit, number in again if self.resolved[unit][number].provisional]
-            resolver.next_round()
+        # Operators and the like are many, and their operands tell little, so each is tried once.
+        defined = {name for ref in resolver.classes for name in resolver.member_names(*ref)}
+        matters = cache(lambda name: not defined.isdisjoint(resolver.operator_names(name)))
+        for unit in units:
+            for number, site in enumerate(unit.scan.calls):
+                if site.kind != CALL and site.name and matters(site.name):
+                    self.resolved[unit][number] = self.calls.resolve(unit, site)
 
     def _shift(self, unit: Unit, site: Site, callee: Def) -> int:
         """1 where the receiver is passed as the first argument: `Base.method(self, x)`."""
@@ -87,7 +117,7 @@ class Linker:
                     if value[0] in (SYMBOL, HOLDER) and value[2].name != alias:
                         self.aliases[value[2]].add(alias)
 
-    def link(self, unit: Unit) -> Linked:
+    def _link(self, unit: Unit, symbols: tuple[Symbol, ...], hierarchy: Iterable[Edge]) -> Linked:
         scan = unit.scan
         ids = [definition.id for definition in scan.defs] + [scan.path]  # so that NOWHERE gives the file
         lines: dict[tuple[str, str, str, str, str, bool], set[int]] = defaultdict(set)
@@ -119,14 +149,14 @@ class Linker:
                     lines[scan.path, other.scan.path, "imports", "inferred", "import", False].add(
                         scan.line(entry.start)
                     )
-        symbols = sorted((d for d in scan.defs if d.id), key=lambda d: (d.start, d.index))
         edges = [Edge(*key[:5], " ".join(map(str, sorted(at))), key[5]) for key, at in lines.items()]
         edges += [
-            Edge(self._container(unit, d) or ids[d.parent], d.id, "contains", "extracted", "parser") for d in symbols
+            Edge(self._container(unit, d) or ids[d.parent], d.id, "contains", "extracted", "parser")
+            for d in _in_order(unit)
         ]
-        edges += self.dispatch.edges[unit].values()
+        edges += hierarchy
         return Linked(
-            tuple(self._symbol(unit, definition) for definition in symbols),
+            symbols,
             tuple(sorted(edges)),
             tuple(sorted(open_sites, key=lambda site: (site.line, site))),
             outcomes,
@@ -161,24 +191,35 @@ class Linker:
         return "a generator's body runs wherever its result is iterated over" if loose else ""
 
     def _symbol(self, unit: Unit, d: Def) -> Symbol:
-        return Symbol(
-            id=d.id,
-            kind=d.kind,
-            name=d.name,
-            qualname=d.qualname,
-            start_line=unit.scan.line(d.start),
-            end_line=unit.scan.line(d.end),
-            signature=d.signature,
-            doc=d.doc,
-            public=d.public and not unit.scan.test,
-            test=d.test,
-            role=d.role,
+        assert self.dispatch
+        return _declared(unit, d)._replace(
             implicit=d.implicit
             or self.dispatch.implicit.get(d)
             or self.resolver.entry_points.get(d)
             or self._resumed(d),
             escapes=d.escapes or self.resolver.handed_over(unit, d) or self.reflection.by_string(d),
             aliases=" ".join(sorted(self.aliases.get(d, ()))),
-            signature_hash=d.signature_hash,
-            body_hash=d.body_hash,
         )
+
+
+def _in_order(unit: Unit) -> list[Def]:
+    return sorted((d for d in unit.scan.defs if d.id), key=lambda d: (d.start, d.index))
+
+
+def _declared(unit: Unit, d: Def) -> Symbol:
+    """What the symbol's own file says of it."""
+    return Symbol(
+        id=d.id,
+        kind=d.kind,
+        name=d.name,
+        qualname=d.qualname,
+        start_line=unit.scan.line(d.start),
+        end_line=unit.scan.line(d.end),
+        signature=d.signature,
+        doc=d.doc,
+        public=d.public and not unit.scan.test,
+        test=d.test,
+        role=d.role,
+        signature_hash=d.signature_hash,
+        body_hash=d.body_hash,
+    )

@@ -96,7 +96,7 @@ class Resolver(Classes):
             facts.SELF_CLASS: lambda unit, index: ((SUBCLASS, unit, unit.scan.defs[index]),),
             facts.SUPER: lambda unit, index: ((PARENT, unit, unit.scan.defs[index]),),
             facts.OBJECT: lambda unit, scope: ((RECORD, unit, scope),),
-            facts.MATCHING: self._matching,
+            facts.MATCHING: lambda unit, *key: self.remembered((unit, *key), self._matching, unit, *key),
             facts.LITERAL: lambda _, name, *text: ((FOREIGN_INSTANCE, self.builtins + name),) if name else (),
             facts.CLASS_OF: lambda unit, base: self.classes_of(self.value(unit, base)),
         }
@@ -229,7 +229,7 @@ class Resolver(Classes):
         values = self.denote(unit, expr)
         for value in values:
             if value[0] == HOLDER or (value[0] == SYMBOL and value[2].role == "accessor"):
-                return joined(map(self._read, values))
+                return joined([self._read(each) for each in values])
         return values
 
     def values(self, unit: Unit, exprs: Any) -> Values:
@@ -246,7 +246,7 @@ class Resolver(Classes):
         return joined([self.symbol(*ref) for ref in refs]) if refs else ()
 
     def _name(self, unit: Unit, scope: int, name: str, position: int) -> Values:
-        return self.answered(unit, position) or self.lexical(unit, scope, name, position)
+        return (position in unit.answers and self.answered(unit, position)) or self.lexical(unit, scope, name, position)
 
     def lexical(self, unit: Unit, scope: int, name: str, position: int) -> Values:
         index, bindings = scopes.find(unit.scan.scopes, scope, name, position)
@@ -255,8 +255,8 @@ class Resolver(Classes):
         return self.bound(unit, index, name, bindings)
 
     def bound(self, unit: Unit, index: int, name: str, bindings: list[Binding]) -> Values:
-        key = (unit, index, name, *[binding.position for binding in bindings])
-        return self.remembered(key, self._bound, unit, index, name, bindings)
+        key = id(bindings[0]) if len(bindings) == 1 else tuple(map(id, bindings))
+        return self._memo.get(key) or self.remembered(key, self._bound, unit, index, name, bindings)
 
     def _bound(self, unit: Unit, index: int, name: str, bindings: list[Binding]) -> Values:
         scope = unit.scan.scopes[index]
@@ -303,7 +303,7 @@ class Resolver(Classes):
         return self.member(found, member) if member else found
 
     def _attribute(self, unit: Unit, base: Expr, name: str, position: int) -> Values:
-        return self.answered(unit, position) or self.member(self.value(unit, base), name)
+        return (position in unit.answers and self.answered(unit, position)) or self.member(self.value(unit, base), name)
 
     def _matching(self, unit: Unit, base: Expr, pattern: str) -> Values:
         prefix, _, suffix = pattern.partition("*")
@@ -460,10 +460,12 @@ class Resolver(Classes):
     def operators(self, values: Values, name: str) -> Values:
         """The methods that a piece of syntax runs on these values."""
         found: list[Values] = [doubts(values)]
-        for _, unit, cls in (value for value in values if value[0] == INSTANCE):
-            order = self.lineage(unit, cls).order
-            found.append(next(filter(None, (self.inherited(order, n) for n in self.operator_names(name))), ANYTHING))
-        return joined(found)
+        found += [self.remembered((v, name, None), self._operator, v, name) for v in values if v[0] == INSTANCE]
+        return joined(found) if found[1:] else found[0]
+
+    def _operator(self, value: Value, name: str) -> Values:
+        order = self.lineage(value[1], value[2]).order
+        return next(filter(None, (self.inherited(order, n) for n in self.operator_names(name))), ANYTHING)
 
     def _result(self, unit: Unit, site: Site) -> Values:
         found: list[Values] = []

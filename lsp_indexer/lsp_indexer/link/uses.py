@@ -6,7 +6,7 @@ from lsp_indexer_graph.model import Openness, external_id
 
 from ..scan import facts
 from ..scan.facts import ATTR, IMPORT, STORE, USE, Def, Site
-from .calls import UNTYPED, CallLinker, Outcome, Resolution, Target
+from .calls import NOTHING, UNTYPED, CallLinker, Outcome, Resolution, Target
 from .values import (
     HOLDER,
     PASSED,
@@ -16,8 +16,6 @@ from .values import (
     Answer,
     Unit,
 )
-
-NOTHING = Resolution(Outcome.INTERNAL, [])
 
 
 class UseLinker:

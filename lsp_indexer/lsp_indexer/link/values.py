@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Final, TypeAlias
 
 from ..scan.facts import Def, Scan
@@ -48,9 +49,11 @@ _MAX_VALUES = 24
 _MAX_FUNCTIONS = 800
 
 
-def joined(groups: Iterable[Iterable[Value]]) -> Values:
+def joined(groups: Sequence[Sequence[Value]]) -> Values:
     """The union, in a repeatable order. One too wide to mean anything becomes unknown."""
-    values = tuple({value: None for group in groups for value in group})
+    if len(groups) == 1 and len(groups[0]) < 2:
+        return tuple(groups[0])
+    values = tuple(dict.fromkeys(chain.from_iterable(groups)))
     if len(values) > _MAX_VALUES:
         functions = [value for value in values if value[0] == SYMBOL]
         if len(values) - len(functions) > _MAX_VALUES or len(functions) > _MAX_FUNCTIONS:
@@ -59,7 +62,7 @@ def joined(groups: Iterable[Iterable[Value]]) -> Values:
 
 
 def doubts(values: Values) -> Values:
-    return tuple(value for value in values if len(value) == 1)
+    return tuple([value for value in values if len(value) == 1])
 
 
 def collection(tag: int, values: Values) -> Values:

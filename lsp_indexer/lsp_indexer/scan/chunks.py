@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from .facts import NOWHERE, Chunk, Def, Scan
+from .facts import CALL, IMPLICIT, LOOKUP, NOWHERE, PROBE, Chunk, Def, Scan
 from .text import digest
 from .walker import Inert, Walker
 
@@ -23,6 +23,21 @@ _NAME = re.compile(rb"[\w$\x80-\xff]+")
 
 def split(scan: Scan, root: Node, walker: Walker, language: Language) -> list[Chunk]:
     return _Splitter(scan, walker, language).run(root)
+
+
+def spots(scan: Scan) -> dict[int, list[int]]:
+    """For each chunk, the positions at which a server could be asked."""
+    starts = [chunk.start for chunk in scan.chunks]
+    found: dict[int, set[int]] = defaultdict(set)
+    for site in (*scan.calls, *scan.uses):
+        if site.kind in (IMPLICIT, LOOKUP) or (site.kind == CALL and not site.name):
+            continue
+        position = scan.defs[site.owner].name_at[0] if site.kind == PROBE else site.position
+        index = bisect_right(starts, position) - 1
+        while scan.chunks[index].end <= position:
+            index = scan.chunks[index].parent
+        found[index].add(site.position)
+    return {index: sorted(positions) for index, positions in found.items()}
 
 
 def _without(spans: list[Span], holes: list[Span]) -> list[Span]:

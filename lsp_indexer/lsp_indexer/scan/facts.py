@@ -7,6 +7,7 @@ It keeps just enough of the source for the link step to follow a value to where 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from lsp_indexer_servers.positions import SHIFT
@@ -107,6 +108,17 @@ class Scope:
     declared: dict[str, Expr] = field(default_factory=dict)
     contents: dict[str, list[Expr]] = field(default_factory=dict)  # what is put into the collection of that name
 
+    def __reduce__(self) -> tuple[type[Scope], tuple[Any, ...]]:
+        return Scope, (
+            self.parent,
+            self.inline,
+            self.of_class,
+            self.ordered,
+            self.bindings,
+            self.declared,
+            self.contents,
+        )
+
 
 @dataclass(slots=True, eq=False)
 class Def:
@@ -146,6 +158,9 @@ class Def:
     decorated: Expr = None  # what its decorators make of it
     extra: dict[str, Any] | None = None  # for the rules of its own language
 
+    def __reduce__(self) -> tuple[type[Def], tuple[Any, ...]]:
+        return Def, _DEF_FIELDS(self)  # half the time and size of the default
+
     def flag(self, *names: str) -> None:
         self.flags = self.flags.union(names)
 
@@ -154,6 +169,9 @@ class Def:
 
     def noted(self, key: str, default: Any = None) -> Any:
         return self.extra.get(key, default) if self.extra else default
+
+
+_DEF_FIELDS = attrgetter(*Def.__slots__)
 
 
 @dataclass(eq=False)
@@ -182,6 +200,9 @@ class Scan:
     exports: int = MODULE
     renames: list[tuple[str, str]] = field(default_factory=list)  # a name here, and the name it is exported under
     chunks: list[Chunk] = field(default_factory=list)
+    spots: dict[int, list[int]] = field(default_factory=dict)  # by chunk: where a server could be asked
+    local_calls: set[int] = field(default_factory=set)  # the positions at which a parameter or local is called
+    free_calls: set[int] = field(default_factory=set)  # and a name that the file does not bind
     tail: str = ""  # lines added after `text`, which hold the probes
     extra: dict[str, Any] = field(default_factory=dict)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node, Parser, Tree
 
 from . import chunks, scopes
-from .facts import NOWHERE, USE, Def, Scan
+from .facts import CALL, NAME, NOWHERE, USE, Def, Scan
 from .text import MAX_DEPTH, Unreadable, decode, digest, normalise, words
 
 if TYPE_CHECKING:
@@ -21,9 +21,13 @@ _PARSE_SECONDS = 20
 _DOC_CHARS = 1000
 
 
+def allow_deep_recursion() -> None:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
+
+
 def scan_file(path: str, name: str, language: Language, raw: bytes) -> Scan:
     """Never raises on account of the file: one that cannot be read gives a scan that says why."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
+    allow_deep_recursion()
     scan = Scan(path, name, hashlib.sha256(raw).hexdigest())
     try:
         scan.text, scan.git_lines, scan.flaw = normalise(raw, name)
@@ -41,8 +45,15 @@ def scan_file(path: str, name: str, language: Language, raw: bytes) -> Scan:
     scan.altered = scan.text != raw or scan.sent is not None
     scan.doc = scan.doc[:_DOC_CHARS]
     scan.uses = [site for site in scan.uses if site.kind != USE or not scopes.is_local(scan, site.expr)]
+    for site in scan.calls:
+        if site.kind == CALL and site.expr and site.expr[0] == NAME:
+            if scopes.is_local(scan, site.expr):
+                scan.local_calls.add(site.position)
+            elif scopes.find(scan.scopes, *site.expr[1:])[0] == NOWHERE:
+                scan.free_calls.add(site.position)
     _name_symbols(scan)
     scan.chunks = chunks.split(scan, tree.root_node, walker, language)
+    scan.spots = chunks.spots(scan)
     return scan
 
 
