@@ -12,7 +12,7 @@ from . import uris
 from .client import Client
 from .errors import ServerFault
 from .positions import from_lsp, to_lsp
-from .questions import Location, Question, Reply
+from .questions import Gate, Location, Question, Reply
 
 _CALLABLE = (lsp.SymbolKind.Function, lsp.SymbolKind.Method, lsp.SymbolKind.Constructor)
 
@@ -33,9 +33,10 @@ class Harvester:
             raise self.client.fail(ServerFault("gave a malformed answer")) from None
 
     async def _ask(self, question: Question) -> Reply:
-        found: dict[int, tuple[str, list[Location]]] = {}
+        shut = await self._shut_gates(question)
+        found: dict[int, tuple[str, list[Location]]] = {s.start: ("", []) for s in question.spots if s.gate in shut}
         if self.client.launch.config.hierarchy and self.client.capabilities.get("callHierarchyProvider"):
-            found = {start: ("hierarchy", places) for start, places in (await self._hierarchy(question)).items()}
+            found |= {start: ("hierarchy", places) for start, places in (await self._hierarchy(question)).items()}
         rest = [spot.start for spot in question.spots if spot.start not in found]
         for start, places in zip(rest, await self._definitions(question, rest), strict=True):
             found[start] = "definition", places
@@ -46,6 +47,16 @@ class Harvester:
             blind = not (await self._definitions(question, [question.canary]))[0]
         await self._check_health(question)
         return Reply(found, blind)
+
+    async def _shut_gates(self, question: Question) -> set[Gate]:
+        gates = list(dict.fromkeys(spot.gate for spot in question.spots if spot.gate))
+        answers = await self._definitions(question, [gate.position for gate in gates], remember=False)
+        path = question.document.path
+        return {
+            gate
+            for gate, places in zip(gates, answers, strict=True)
+            if all(place.path == path and gate.import_start <= place.position < gate.import_end for place in places)
+        }
 
     async def _check_health(self, question: Question) -> None:
         if self._known is not None:
@@ -60,12 +71,14 @@ class Harvester:
         if tried:
             raise self.client.fail(ServerFault("gave only empty answers"))
 
-    async def _definitions(self, question: Question, starts: list[int]) -> list[list[Location]]:
+    async def _definitions(
+        self, question: Question, starts: list[int], *, remember: bool = True
+    ) -> list[list[Location]]:
         document = {"uri": uris.to_uri(question.document.path)}
         requests = [{"textDocument": document, "position": to_lsp(start)} for start in starts]
         replies = await self.client.request_all(lsp.TEXT_DOCUMENT_DEFINITION, requests)
         answers = [_locations(reply) for reply in replies]
-        if self._known is None:
+        if self._known is None and remember:
             self._known = next((request for request, places in zip(requests, answers, strict=True) if places), None)
         return answers
 

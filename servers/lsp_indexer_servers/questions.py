@@ -13,12 +13,21 @@ class Document(NamedTuple):
     altered: bool  # the text differs from the file on disk, so it must be sent
 
 
+class Gate(NamedTuple):
+    """An imported name. If it resolves to nothing or to its own import, nothing reached through it can resolve."""
+
+    position: int
+    import_start: int
+    import_end: int
+
+
 class Spot(NamedTuple):
     """A name whose definition is wanted."""
 
     start: int
     end: int
     call: bool
+    gate: Gate | None = None
 
 
 class Question(NamedTuple):

@@ -41,6 +41,8 @@ class AnswerReader:
                 own.append(self._in_source(home, symbol))
             elif place.position and not any(i.start <= place.position < i.end for i in home.scan.imports):
                 variable = True
+        if len(own) == len(places) == 1 and own[0][1].name == site.name and site.kind != PROBE:
+            return [own[0][1].id]
         own = list(dict.fromkeys(own))
         if site.kind == PROBE:
             own = [ref for ref in own if ref != (unit, unit.scan.defs[site.owner])]

@@ -13,6 +13,7 @@ from lsp_indexer_graph.model import family
 from lsp_indexer_servers.questions import Question, Reply
 
 from .. import languages
+from ..link.values import Answer
 from ..progress import Progress
 from ..reports import Failure
 from .assignments import Assignment
@@ -22,7 +23,7 @@ from .run import Outcome, Request
 if TYPE_CHECKING:
     from lsp_indexer_servers.pool import Pool
 
-Replies = list[tuple[Assignment, str, Reply]]
+Replies = list[tuple[Assignment, str, Reply, dict[int, Answer]]]
 
 
 class Asker:
@@ -82,7 +83,9 @@ class Asker:
         done: Counter[tuple[str, str]] = Counter()
 
         def answered(job: Assignment, question: Question, reply: Reply) -> None:
-            replies.append((job, families[job.family].project.tree.relative(question.document.path) or "", reply))
+            group = families[job.family]
+            path = group.project.tree.relative(question.document.path) or ""
+            replies.append((job, path, reply._replace(found={}), group.read(path, reply)))
             done[key := (job.family, job.server.name)] += 1
             self._progress.step(*key, done[key], total[key])
 
@@ -98,7 +101,7 @@ class Asker:
             job.prepare(self._scratch, self._progress, offline=request.offline)
             if job.launch is None:
                 missing[job.server.name] = job
-                replies += [(job, path, Reply({}, failure=str(job.problem))) for path in paths]
+                replies += [(job, path, Reply({}, failure=str(job.problem)), {}) for path in paths]
                 continue
             total[job.family, job.server.name] += len(paths)
             visible = [
@@ -121,7 +124,7 @@ def take(replies: Replies, families: dict[str, Family], moved: Callable[[], set[
     shaken = {name for name, group in families.items() if not changed.isdisjoint(group.units)}
     failed: dict[tuple[str, str], Failure] = {}
     while replies:
-        job, path, reply = replies.pop()
+        job, path, reply, answers = replies.pop()
         group, server = families[job.family], job.server.name
         outcome.asked[server] += 1
         if reply.failure:
@@ -132,5 +135,6 @@ def take(replies: Replies, families: dict[str, Family], moved: Callable[[], set[
         elif job.family in shaken:
             group.excuses[path], outcome.unsettled = "changed while it was being indexed", True
         else:
-            group.take(path, reply, job.asked)
+            group.units[path].answers |= answers
+            group.asked[path] = job.asked._replace(blind=reply.blind)
     outcome.failures = [failed[key] for key in sorted(failed)]

@@ -7,14 +7,15 @@ from functools import cached_property
 
 from lsp_indexer_graph.model import EXTERNAL, Coverage, FileRecord, Openness
 from lsp_indexer_servers.positions import pack, width
-from lsp_indexer_servers.questions import Document, Question, Reply, Spot
+from lsp_indexer_servers.questions import Document, Gate, Question, Reply, Spot
 
 from ..languages.base import Language, Project
 from ..link.calls import CallLinker, Outcome, builtin_of
 from ..link.linker import Linked, Linker
 from ..link.uses import UseLinker
-from ..link.values import VARIABLE, Unit
-from ..scan.facts import BASE, CALL, NOWHERE, PROBE, Scan, Site
+from ..link.values import FOREIGN, VARIABLE, Answer, Unit
+from ..scan import scopes
+from ..scan.facts import ATTR, BASE, CALL, IMPORT, MODULE, NAME, NOWHERE, PROBE, RESULT, Scan, Site
 from ..scan.text import words
 from . import invalidation, memory
 from .answers import AnswerReader
@@ -35,6 +36,7 @@ class Family:
         self.failures: dict[str, str] = {}
         self.excuses: dict[str, str] = dict(project.unasked)  # why a file stays syntactic
         self._wanted: dict[str, dict[int, Site]] = {}
+        self._answers: dict[Answer, Answer] = {}  # so that equal answers are one object
         self._linker: Linker | None = None
         self._stops = invalidation.never_returning(scans.values())
         self.shapes = {path: invalidation.shapes_of(unit.scan, self._stops) for path, unit in self.units.items()}
@@ -50,6 +52,8 @@ class Family:
             edited = path not in earlier or scan is None or earlier[path].sha256 != scan.sha256
             changes.compare(path, known.shapes if known else None, self.shapes.get(path), edited=edited)
         changes.spread()
+        if changes.everything:
+            return
         ids = {symbol.id for unit in self.units.values() for symbol in unit.scan.defs} | {VARIABLE}
         for path, unit in self.units.items():
             known = memories.get(path)
@@ -106,23 +110,49 @@ class Family:
     def question(self, path: str) -> Question:
         unit = self.units[path]
         missing = sorted((at, site) for at, site in self.wanted(path).items() if at not in unit.answers)
-        spots = [Spot(at, at + width(site.name), site.kind == CALL) for at, site in missing]
+        gates: dict[str, Gate | None] = {}
+        spots = [
+            Spot(at, at + width(site.name), site.kind == CALL, self._gate(unit.scan, site, gates))
+            for at, site in missing
+        ]
         declared = (
             d for d in unit.scan.defs if d.id and d.parent == NOWHERE and d.name_at and d.name not in ("default", "_")
         )
         canary = next((d.name_at[0] for d in declared if d.name.isidentifier() and "conditional" not in d.flags), None)
         return Question(self.document(path), spots, canary)
 
+    def _gate(self, scan: Scan, site: Site, gates: dict[str, Gate | None]) -> Gate | None:
+        """The dependency that a chain of calls starts from, so that one question settles all if it is missing."""
+        root = site.expr
+        while root is not None and root[0] in (ATTR, RESULT):
+            root = root[1] if root[0] == ATTR else scan.calls[root[1]].expr
+        if root is None or root[0] != NAME or site.kind != CALL:
+            return None
+        scope, bindings = scopes.find(scan.scopes, *root[1:])
+        if scope != MODULE or len(bindings) != 1 or not (given := bindings[0].expr) or given[0] != IMPORT:
+            return None
+        if root[2] not in gates:
+            resolver = self._unanswered.resolver
+            values = resolver.module(resolver.units[scan.path], given[1])
+            entry = next((i for i in scan.imports if i.local == root[2] and i.module == given[1]), None)
+            is_dependency = values[0][0] == FOREIGN and not resolver.is_standard(values[0][1])
+            gates[root[2]] = (
+                Gate(root[3], entry.start, entry.end)
+                if entry and is_dependency and self.language.infers_results
+                else None
+            )
+        return gates[root[2]]
+
     @cached_property
     def reader(self) -> AnswerReader:
         return AnswerReader(self.units, self.project, ForeignNames(self.name, self.language, self.project))
 
-    def take(self, path: str, reply: Reply, asked: Asked) -> None:
-        unit = self.units[path]
+    def read(self, path: str, reply: Reply) -> dict[int, Answer]:
+        unit, wanted, answers = self.units[path], self.wanted(path), {}
         for at, (via, places) in reply.found.items():
-            targets = self.reader.targets(unit, self.wanted(path)[at], places)
-            unit.answers[at] = (via if targets else "", *targets)
-        self.asked[path] = asked._replace(blind=reply.blind)
+            answer = (via, *targets) if places and (targets := self.reader.targets(unit, wanted[at], places)) else ("",)
+            answers[at] = self._answers.setdefault(answer, answer)
+        return answers
 
     def fail(self, path: str, reason: str, asked: Asked) -> None:
         self.units[path].answers.clear()

@@ -14,9 +14,10 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..languages.base import Language
-from ..scan.facts import Chunk, Import, Scan
+from ..scan.facts import Import, Scan
 
 Shapes = dict[str, list[str]]
+_STARS = "*"  # stands for the modules whose every name a file takes over
 _WORD = re.compile(r"[\w$#]+")
 _AFTER_DOT = re.compile(r"\.\s*(\w+)")
 _LIBRARIES_NEVER_RETURN = frozenset(
@@ -34,8 +35,8 @@ def shapes_of(scan: Scan, stops: frozenset[str]) -> Shapes:
     for chunk in scan.chunks:
         shape = "!".join([chunk.shape, *(effect for effect in chunk.effects if effect in stops)])
         for name in chunk.names or ("",):
-            shapes[name].append(shape)
-    return dict(shapes)
+            shapes["" if name == "__all__" else name].append(shape)
+    return dict(shapes) | ({_STARS: list(scan.stars)} if scan.stars else {})
 
 
 class _Mentions(NamedTuple):
@@ -89,59 +90,45 @@ class Invalidation:
         self._pending: list[tuple[str, str]] = []  # a word, and the one file in which it counts ("" for all)
         self._dirty: set[tuple[str, str]] = set()
         self._reshaped: set[tuple[str, int]] = set()
+        self._modules: set[str] = set()
+        self.everything = False  # a star import changed, which can rebind names that no text shows
         self.stale: dict[str, set[int]] = defaultdict(set)
 
     def compare(self, path: str, old: Shapes | None, new: Shapes | None, *, edited: bool) -> None:
-        scan = self._scans.get(path)
-        if edited and scan is not None:  # outside functions, order matters too
-            self.stale[path].update(index for index, chunk in enumerate(scan.chunks) if not chunk.has_body)
+        chunks = self._scans[path].chunks if path in self._scans else []
+        if edited:  # outside functions, order matters too
+            self.stale[path].update(index for index, chunk in enumerate(chunks) if not chunk.has_body)
         if old == new:
             return
-        names = {*(old or ()), *(new or ())} - {""}
+        names = {*(old or ()), *(new or ())} - {"", _STARS}
         if old is None or new is None:
-            *folders, file = path.split("/")
-            stem = file.partition(".")[0]
-            for word in _WORD.findall(
-                " ".join(
-                    [stem, *folders[-1:]]
-                    if stem in ("__init__", "index") or not self._language.infers_results
-                    else [stem]
-                )
-            ):
-                self._mark(word, "")
+            self._came_or_went(path)
+        elif old.get(_STARS) != new.get(_STARS):
+            self.everything = True
         elif old.get("") == new.get(""):
             names = {name for name in names if old.get(name) != new.get(name)}
-        elif scan is not None:
-            self.stale[path].update(range(len(scan.chunks)))
-        for name in names:
+        else:
+            self.stale[path].update(range(len(chunks)))
+        self.stale[path].update(index for index, chunk in enumerate(chunks) if not names.isdisjoint(chunk.names))
+        special = set(filter(self._changes_its_type, names))
+        lost = not special <= (new or {}).keys()  # which class had it is not remembered
+        holders = {c.parent for c in chunks if c.parent > 0 and (lost or not special.isdisjoint(c.names))}
+        for name in names.union(*(chunks[index].names for index in holders)):
             self._soil(path, name)
-        for index, chunk in enumerate(scan.chunks) if scan else ():
-            if not names.isdisjoint(chunk.names):
-                self.stale[path].add(index)
-        if old and new and any(self._changes_its_type(name) for name in names):
-            for name in {
-                name
-                for chunk in (scan.chunks if scan else ())
-                if self._holds(scan, chunk, names, new)
-                for name in chunk.names
-            }:
-                self._soil(path, name)
+
+    def _came_or_went(self, path: str) -> None:
+        """Imports name a file by its stem or by its folder."""
+        *folders, file = path.split("/")
+        stem = file.partition(".")[0]
+        by_folder = stem in ("__init__", "index") or not self._language.infers_results
+        for word in _WORD.findall(" ".join([stem, *folders[-1:]] if by_folder else [stem])):
+            self._modules.add(word)
+            self._mark(word, "")
 
     def _changes_its_type(self, name: str) -> bool:
         """Whether code can depend on this member without naming it."""
         special = name.startswith(".__") and name.endswith("__") and name != ".__init__"
         return special or (name.startswith(".") and self._language.structural_types)
-
-    def _holds(self, scan: Scan | None, chunk: Chunk, names: set[str], new: Shapes) -> bool:
-        assert scan is not None
-        members = {
-            name
-            for inner in scan.chunks
-            if inner.parent > 0 and scan.chunks[inner.parent] is chunk
-            for name in inner.names
-        }
-        removed = any(name not in new for name in names)
-        return bool(members) and (removed or any(self._changes_its_type(name) for name in members & names))
 
     def _soil(self, path: str, name: str) -> None:
         if name.startswith(".") or not self._language.private_modules:
@@ -159,7 +146,7 @@ class Invalidation:
             self._pending.append((word, path))
 
     def spread(self) -> None:
-        while self._pending:
+        while self._pending and not self.everything:
             batch, self._pending = self._pending, []
             words: dict[str, set[str]] = defaultdict(set)
             for word, path in batch:
@@ -182,6 +169,7 @@ class Invalidation:
         if index in mentions.imports:
             for entry in mentions.imports[index]:
                 if word in _import_words(entry):
+                    self.everything |= entry.member == "*" and word in self._modules
                     for name in [entry.local] if entry.local else scan.chunks[index].names:
                         self._soil(scan.path, name)
         elif word in mentions.visible[index] or (word in self._stops and word in scan.chunks[index].effects):

@@ -33,6 +33,15 @@ class Classes:
     def classes(self) -> list[Ref]:
         return [(unit, d) for unit in self.units.values() for d in unit.scan.defs if d.members != NOWHERE]
 
+    @cached_property
+    def definers(self) -> dict[str, set[Def]]:
+        """For each member's name, the classes that have one of their own."""
+        found: dict[str, set[Def]] = defaultdict(set)
+        for unit, cls in self.classes:
+            for name in self.member_names(unit, cls):
+                found[name].add(cls)
+        return dict(found)
+
     def base_values(self, unit: Unit, expr: Expr) -> Values:
         return self.denote(unit, expr)
 
@@ -77,7 +86,8 @@ class Classes:
 
     def methods(self, unit: Unit, cls: Def, name: str, skip: int = 0) -> list[Ref]:
         """The definitions of a method in the first class that has it."""
+        definers = self.definers.get(name, ())
         for ancestor in self.lineage(unit, cls).order[skip:]:
-            if found := self.own_methods(*ancestor, name):
+            if ancestor[1] in definers and (found := self.own_methods(*ancestor, name)):
                 return found
         return []

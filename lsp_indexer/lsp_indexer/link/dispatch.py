@@ -57,7 +57,10 @@ class Dispatch:
         # With several bases, a method of one can override a method of another.
         owners = lineage.order if len(lineage.bases) > 1 else lineage.order[:1]
         for name in dict.fromkeys(name for owner in owners for name in resolver.member_names(*owner)):
-            chain = [found for ancestor in lineage.order if (found := resolver.own_methods(*ancestor, name))]
+            having = [ancestor for ancestor in lineage.order if ancestor[1] in resolver.definers[name]]
+            chain = (
+                [found for ancestor in having if (found := resolver.own_methods(*ancestor, name))] if having[1:] else []
+            )
             if len(chain) < 2 or name.startswith("#") or (name.startswith("__") and not name.endswith("__")):
                 continue
             chain.sort(key=lambda found: self._declares_only(found[0]) and found[0][1].holder != cls.index)
@@ -76,15 +79,14 @@ class Dispatch:
     def _structural(self) -> None:
         """A type implements an interface by having its members, whether or not it says so."""
         resolver = self.resolver
+        interfaces = [ref for ref in resolver.classes if ref[1].kind == "interface" or "structural" in ref[1].flags]
         having: dict[str, set[int]] = defaultdict(set)
-        for number, (unit, cls) in enumerate(resolver.classes):
+        for number, (unit, cls) in enumerate(resolver.classes if interfaces else ()):
             if cls.kind != "interface" and "structural" not in cls.flags:
                 for ancestor in resolver.lineage(unit, cls).order:
                     for name in resolver.member_names(*ancestor):
                         having[name].add(number)
-        for unit, interface in resolver.classes:
-            if interface.kind != "interface" and "structural" not in interface.flags:
-                continue
+        for unit, interface in interfaces:
             order = resolver.lineage(unit, interface).order
             names = {name for ancestor in order for name in resolver.member_names(*ancestor)}
             declared = {name: found for name in sorted(names) if (found := resolver.methods(unit, interface, name))}

@@ -18,7 +18,7 @@ from .resolver import Resolver
 from .uses import UseLinker
 from .values import HOLDER, SYMBOL, Unit
 
-_ROUNDS = 4  # an argument is followed through one call fewer than this
+_ROUNDS = 3  # an argument is followed through one call fewer than this
 
 
 class Linked(NamedTuple):
@@ -91,8 +91,7 @@ class Linker:
                 resolver.callers[callee].append((unit, site, self._shift(unit, site, callee)))
             again = [(unit, number) for unit, number in again if self.resolved[unit][number].provisional]
         # Operators and the like are many, and their operands tell little, so each is tried once.
-        defined = {name for ref in resolver.classes for name in resolver.member_names(*ref)}
-        matters = cache(lambda name: not defined.isdisjoint(resolver.operator_names(name)))
+        matters = cache(lambda name: not resolver.definers.keys().isdisjoint(resolver.operator_names(name)))
         for unit in units:
             for number, site in enumerate(unit.scan.calls):
                 if site.kind != CALL and site.name and matters(site.name):

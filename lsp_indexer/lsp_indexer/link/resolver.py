@@ -43,6 +43,7 @@ from .values import (
 
 _MAX_DEPTH = 60
 _MAX_CALLERS = 600
+_MAX_DESCENDANTS = 40
 
 
 class Extra(NamedTuple):
@@ -53,6 +54,10 @@ class Extra(NamedTuple):
     kind: str
     via: str
     line: int
+
+
+def _key(bindings: list[Binding]) -> Any:
+    return id(bindings[0]) if len(bindings) == 1 else tuple(map(id, bindings))
 
 
 class Resolver(Classes):
@@ -73,10 +78,10 @@ class Resolver(Classes):
         self.entry_points: dict[Def, str] = {}  # symbols that the project's manifests name, and why they run
         self._memo: dict[Any, Values] = {}
         self._earlier: dict[Any, Values] = {}
+        self._places: dict[int, tuple[Any, ...]] = {}  # for a name: itself, its key, and how to evaluate it
+        self._orders: dict[tuple[Def, str, bool], list[list[Ref]]] = {}
         self._depth = 0
         self._operations: dict[int, Callable[..., Values]] = {
-            NAME: self._name,
-            ATTR: self._attribute,
             IMPORT: self._import,
             DEF: self._definition,
             facts.RESULT: lambda unit, index: self.remembered(
@@ -223,7 +228,18 @@ class Resolver(Classes):
 
     def denote(self, unit: Unit, expr: Expr) -> Values:
         """What an expression names: variables and accessors are still in the result."""
-        return ANYTHING if expr is None else self._operations[expr[0]](unit, *expr[1:])
+        if expr is None:
+            return ANYTHING
+        if expr[0] > ATTR:
+            return self._operations[expr[0]](unit, *expr[1:])
+        operation, base, name, position = expr
+        if position in unit.answers and (values := self.answered(unit, position)):
+            return values
+        if operation == ATTR:
+            return self.member(self.value(unit, base), name)
+        if (place := self._places.get(id(expr))) is None:
+            place = self._places[id(expr)] = expr, *self._place(unit, base, name, position)
+        return self._memo.get(place[1]) or self.remembered(*place[1:])
 
     def value(self, unit: Unit, expr: Expr) -> Values:
         values = self.denote(unit, expr)
@@ -245,18 +261,18 @@ class Resolver(Classes):
         refs = [self.symbols[target] for target in answer[1:] if target in self.symbols] if answer else ()
         return joined([self.symbol(*ref) for ref in refs]) if refs else ()
 
-    def _name(self, unit: Unit, scope: int, name: str, position: int) -> Values:
-        return (position in unit.answers and self.answered(unit, position)) or self.lexical(unit, scope, name, position)
-
-    def lexical(self, unit: Unit, scope: int, name: str, position: int) -> Values:
+    def _place(self, unit: Unit, scope: int, name: str, position: int) -> tuple[Any, ...]:
         index, bindings = scopes.find(unit.scan.scopes, scope, name, position)
         if index == NOWHERE:
-            return self.remembered((unit, name), self.free_name, unit, name)
-        return self.bound(unit, index, name, bindings)
+            return (unit, name), self.free_name, unit, name
+        return _key(bindings), self._bound, unit, index, name, bindings
+
+    def lexical(self, unit: Unit, scope: int, name: str, position: int) -> Values:
+        """A name's values by scope and imports alone, whatever a server said."""
+        return self.remembered(*self._place(unit, scope, name, position))
 
     def bound(self, unit: Unit, index: int, name: str, bindings: list[Binding]) -> Values:
-        key = id(bindings[0]) if len(bindings) == 1 else tuple(map(id, bindings))
-        return self._memo.get(key) or self.remembered(key, self._bound, unit, index, name, bindings)
+        return self.remembered(_key(bindings), self._bound, unit, index, name, bindings)
 
     def _bound(self, unit: Unit, index: int, name: str, bindings: list[Binding]) -> Values:
         scope = unit.scan.scopes[index]
@@ -302,9 +318,6 @@ class Resolver(Classes):
         found = self.remembered((unit, module, None), self.module, unit, module)
         return self.member(found, member) if member else found
 
-    def _attribute(self, unit: Unit, base: Expr, name: str, position: int) -> Values:
-        return (position in unit.answers and self.answered(unit, position)) or self.member(self.value(unit, base), name)
-
     def _matching(self, unit: Unit, base: Expr, pattern: str) -> Values:
         prefix, _, suffix = pattern.partition("*")
         classes = [value[1:] for value in self.value(unit, base) if value[0] in (INSTANCE, SUBCLASS)]
@@ -315,8 +328,9 @@ class Resolver(Classes):
         )
 
     def member(self, values: Values, name: str) -> Values:
-        found = [self._member(value, name) for value in values]
-        return found[0] if len(found) == 1 else joined(found)
+        if len(values) == 1:
+            return self._member(values[0], name)
+        return joined([self._member(value, name) for value in values])
 
     def _member(self, value: Value, name: str) -> Values:
         tag = value[0]
@@ -336,8 +350,9 @@ class Resolver(Classes):
     def inherited(self, order: list[Ref], name: str) -> Values | None:
         """A method hides those above it. A field is one slot, whichever class assigns it."""
         found: list[Values] = []
+        definers = self.definers.get(name, ())
         for unit, cls in order:
-            if (values := self.own_member(unit, cls, name)) is not None:
+            if cls in definers and (values := self.own_member(unit, cls, name)) is not None:
                 found.append(values)
                 scope = unit.scan.scopes[cls.members]
                 bindings = scope.bindings.get(name)
@@ -349,6 +364,19 @@ class Resolver(Classes):
                     break
         return joined(found) if found else None
 
+    def _below(self, value: Value, name: str) -> list[list[Ref]]:
+        """For the descendants of a class, the distinct orders of those classes that define a member."""
+        tag, unit, cls = value
+        definers = self.definers.get(name, ())
+        if not definers or cls not in self.descendants:
+            return []
+        if (key := (cls, name, tag == PARENT)) not in self._orders:
+            orders = [self.lineage(*child).order for child in self.descendants[cls][:_MAX_DESCENDANTS]]
+            orders = [order[order.index((unit, cls)) + 1 :] if tag == PARENT else order for order in orders]
+            distinct = dict.fromkeys(tuple([ref for ref in order if ref[1] in definers]) for order in orders)
+            self._orders[key] = [list(order) for order in distinct if order]
+        return self._orders[key]
+
     def _class_member(self, value: Value, name: str) -> Values:
         tag, unit, cls = value
         if tag == SYMBOL and cls.decorated and cls.members == NOWHERE:
@@ -357,9 +385,7 @@ class Resolver(Classes):
         found = self.inherited(lineage.order[tag == PARENT :], name)
         if tag != SYMBOL and (found is None or not any(v[0] == SYMBOL and v[2].kind == "method" for v in found)):
             # A mixin or a template counts on the classes below it.
-            orders = [self.lineage(*child).order for child in self.descendants.get(cls, ())[:40]]
-            orders = [order[order.index((unit, cls)) + 1 :] if tag == PARENT else order for order in orders]
-            below = joined([self.inherited(order, name) or () for order in orders])
+            below = joined([self.inherited(order, name) or () for order in self._below(value, name)])
             if set(below) - set(found or ()):
                 return joined([found or (), below, ANYTHING])
         if found is None and len(lineage.foreign) == 1 and lineage.foreign[0]:

@@ -1,0 +1,247 @@
+"""However a graph is reached, it has the bytes of a full build."""
+
+import difflib
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+import lsp_indexer
+from lsp_indexer.build import indexer
+from lsp_indexer.indexing import make_request
+from lsp_indexer.state import State
+from support import edits, faults, projects, samples
+from support.projects import ask, ids
+
+EDITS = int(os.environ.get("LSP_INDEXER_EDITS", "8"))  # for each of the four runs below
+
+
+def assert_equals_full_build(root, servers=(), note=""):
+    copy = root.with_name("copy")
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(root, copy, ignore=shutil.ignore_patterns(".lsp-indexer", ".git"))
+    lsp_indexer.index(copy, precise=True, servers=servers, full=True)
+    ours, full = (
+        projects.graph_path(folder).read_text().replace("],[", "],\n[").splitlines() for folder in (root, copy)
+    )
+    assert ours == full, "\n".join([note, *difflib.unified_diff(ours, full, n=0)])[:3000]
+
+
+@pytest.mark.parametrize(
+    ("seed", "servers"), [(1, ["ty"]), (2, ["pyright"]), (3, ["ty"]), (4, ["pyright", "tsserver"])]
+)
+def test_random_edits(root, seed, servers):
+    editor = edits.Editor(root, seed)
+    lsp_indexer.index(root, precise=True, servers=servers)
+    for number in range(EDITS):
+        done = editor.edit()
+        if number % 5 == 4:
+            lsp_indexer.index(root)
+        assert lsp_indexer.index(root, precise=True, servers=servers).result["failures"] == []
+        assert_equals_full_build(root, servers, f"edit {number}: {done}")
+
+
+STALE = {
+    "a.py": "class A:\n    def go(self): ...\nclass B:\n    def go(self): ...\ndef make():\n    return A()\n",
+    "b.py": "from a import make as create\n",
+    "c.py": "from b import create\ndef run():\n    create().go()\n",
+    "far.py": "def far():\n    far()\n",
+    "tsconfig.json": '{"compilerOptions": {"paths": {"@x": ["./x.ts"]}}}',
+    "x.ts": "export function f() {}\n",
+    "y.ts": "export function f() {}\n",
+    "z.ts": 'import { f } from "@x";\nf();\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "edge"),
+    [
+        ({"a.py": STALE["a.py"].replace("return A", "return B")}, ("c.py::run", "a.py::B.go", "3")),
+        ({"b.py": "from a import B as create\n"}, ("c.py::run", "a.py::B.go", "3")),
+        (
+            {"a.py": None, "b.py": "from d import make as create\n", "d.py": STALE["a.py"]},
+            ("c.py::run", "d.py::A.go", "3"),
+        ),
+        ({"tsconfig.json": STALE["tsconfig.json"].replace("x.ts", "y.ts")}, ("z.ts", "y.ts::f", "2")),
+    ],
+    ids=["callee", "re-export", "rename", "tsconfig"],
+)
+def test_an_edit_and_its_undoing_reach_untouched_files(root, change, edge):
+    lsp_indexer.index(projects.write(root, STALE), precise=True)
+    first = projects.graph_path(root).read_bytes()
+
+    lsp_indexer.update(projects.write(root, change))
+    assert edge in projects.edges(root)
+    assert_equals_full_build(root)
+
+    lsp_indexer.update(projects.write(root, dict.fromkeys(change.keys() - STALE.keys()) | STALE))
+    assert projects.graph_path(root).read_bytes() == first
+
+
+def test_only_what_can_have_changed_is_asked_again(root):
+    lsp_indexer.index(projects.write(root, STALE), precise=True, servers=["ty"])
+    assert lsp_indexer.update(root).result["asked"] == {}
+
+    projects.write(root, {"a.py": STALE["a.py"].replace("    return", "    B().go()\n    return")})
+    assert lsp_indexer.update(root).result["asked"] == {"ty": 1}
+
+    projects.write(root, {"a.py": STALE["a.py"].replace("return A", "return B")})
+    assert lsp_indexer.update(root).result["asked"] == {"ty": 2}
+    assert lsp_indexer.index(root, precise=True, servers=["ty"], full=True).result["asked"] == {
+        "ty": 4,
+        "typescript": 3,
+    }
+
+
+def test_a_new_dependency_is_noticed(root):
+    lsp_indexer.index(
+        projects.write(root, {"a.py": "import dep\ndep.go()\n", ".venv/pyvenv.cfg": ""}), precise=True, servers=["ty"]
+    )
+    assert projects.states(root) == {"a.py": "partial"}
+
+    lsp_indexer.update(projects.write(root, {".venv/lib/python3.11/site-packages/dep.py": "def go(): ...\n"}))
+
+    assert projects.states(root) == {"a.py": "precise"}
+
+
+def test_a_stored_graph_alone_is_a_warm_start(root, tmp_path):
+    lsp_indexer.index(projects.write(tmp_path / "elsewhere", STALE), precise=True, servers=["ty"])
+    seed = shutil.copy(projects.graph_path(tmp_path / "elsewhere"), tmp_path / "seed.graphml")
+    projects.write(root, STALE | {"far.py": "def far():\n    far()\n    far()\n"})
+
+    assert ask(root, "update", "--from", seed)["result"]["asked"] == {"ty": 1}
+    assert_equals_full_build(root, ["ty"])
+
+
+def test_a_file_that_changes_under_the_server_is_asked_again(root):
+    class Meddler(lsp_indexer.Progress):
+        def step(self, language, stage, done, total):
+            if stage == "ty" and done == 1:
+                projects.write(root, {"m5.py": "\n\n" + samples.CHAIN["m5.py"]})
+
+    lsp_indexer.index(projects.write(root, samples.CHAIN), precise=True, servers=["ty"], progress=Meddler())
+    assert_equals_full_build(root, ["ty"])
+
+
+@pytest.fixture
+def shards(root, tmp_path):
+    edits.Editor(root, 0)
+    for number in (1, 2, 3):
+        runner = shutil.copytree(root, tmp_path / f"runner{number}")
+        assert (
+            sum(
+                ask(runner, "index", "--precise", "--server", "ty", "--shard", f"{number}/3")["result"][
+                    "asked"
+                ].values()
+            )
+            < 12
+        )
+    return [projects.graph_path(tmp_path / f"runner{number}") for number in (1, 2, 3)]
+
+
+def test_merged_shards_equal_one_run_and_wrong_ones_are_refused(root, shards):
+    assert "Missing shards: 2/3" in ask(root, "merge", shards[0], shards[2], code=1)["error"]["message"]
+    assert "not one split" in ask(root, "merge", *shards, shards[0], code=1)["error"]["message"]
+
+    assert ask(root, "merge", *reversed(shards))["result"]["asked"] == {}
+    assert_equals_full_build(root, ["ty"])
+
+    ask(
+        projects.write(shards[1].parents[1], {"py/late.py": ""}),
+        "index",
+        "--precise",
+        "--server",
+        "ty",
+        "--shard",
+        "2/3",
+    )
+    assert "py/late.py differs" in ask(root, "merge", *shards, code=1)["error"]["message"]
+
+
+def test_on_demand_resolves_only_the_files_that_matter(root):
+    ask(projects.write(root, STALE), "index")
+
+    answer = ask(root, "callers", "A.go", "--precise")
+
+    assert [(c["id"], c["confidence"]) for c in answer["result"]["callers"]] == [("c.py::run", "extracted")] and answer[
+        "complete"
+    ]
+    assert {name for name, state in projects.states(root).items() if state == "precise"} == {"a.py", "c.py"}
+    assert ask(root, "callees", "far", "--precise")["complete"] and ask(root, "callers", "A.go")["complete"]
+
+
+def test_snapshots(root):
+    first = projects.commit(projects.write(root, samples.PYTHON))
+    ask(root, "index")
+    before = projects.graph_path(root).read_bytes()
+    ask(root, "snapshot", "save")
+    projects.commit(projects.write(root, {"new.py": ""}))
+    assert ask(root, "snapshot", "save", code=1)["error"]["code"] == "stale"
+    ask(root, "update")
+
+    assert [s["commit"] for s in ask(root, "snapshot", "list")["result"]["snapshots"]] == [first]
+    assert ask(root, "snapshot", "restore", "HEAD~1")["stale"] == 1 and projects.graph_path(root).read_bytes() == before
+    ask(root, "snapshot", "drop", first[:8])
+    assert ask(root, "snapshot", "restore", first, code=1)["error"]["code"] == "no_snapshot"
+
+
+@pytest.mark.parametrize("servers", [["ty"], ["pyright", "tsserver"]])
+def test_warm_servers_follow_random_edits(root, servers, monkeypatch):
+    monkeypatch.setattr(indexer, "_SLOW_LINK_SECONDS", 0)
+    editor, state = edits.Editor(root, 5), State(root)
+    request = make_request(state, {"servers": servers, "languages": []}, {}, precise=True)
+    warm = indexer.Indexer(state, lsp_indexer.Progress(), warm=True)
+    try:
+        warm.run(request)
+        for number in range(EDITS):
+            done = editor.edit()
+            if warm.run(request, hurry=True).provisional:
+                assert lsp_indexer.Index(root).status().stale == 0
+                assert not warm.run(request).provisional
+            warm.prime(request)
+            assert_equals_full_build(root, servers, f"edit {number}: {done}")
+    finally:
+        warm.close()
+
+
+def test_a_provisional_graph_shows_an_edit_to_a_body(root, monkeypatch):
+    monkeypatch.setattr(indexer, "_SLOW_LINK_SECONDS", 0)
+    state = State(projects.write(root, STALE))
+    request = make_request(state, {"servers": ["ty"], "languages": []}, {}, precise=True)
+    warm = indexer.Indexer(state, lsp_indexer.Progress(), warm=True)
+    try:
+        warm.run(request)
+        projects.write(root, {"a.py": STALE["a.py"].replace("    return", "    B().go()\n    return")})
+        assert warm.run(request, hurry=True).provisional
+    finally:
+        warm.close()
+    assert ids(lsp_indexer.Index(root).callers("B.go").result["callers"]) == ["a.py::make"]
+
+
+def test_watch_follows_an_edit_and_a_branch_switch(root):
+    projects.commit(projects.write(root, samples.CHAIN))
+    projects.git(root, "checkout", "-qb", "other")
+    projects.commit(projects.write(root, {"m4.py": None, "sub/new.py": "from m3 import f3\nf3()\n"}))
+    projects.git(root, "checkout", "-q", "main")
+
+    def shows(*expected):
+        answer = lsp_indexer.Index(root).callers("f3")
+        return answer.stale == 0 and answer.complete and ids(answer.result["callers"]) == list(expected)
+
+    command = [*projects.COMMAND, "watch", "--precise", "--server", "ty"]
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL) as watcher:
+        try:
+            faults.wait_until(lambda: projects.graph_path(root).exists() and shows("m4.py::f4"))
+            servers = faults.wait_until(lambda: faults.descendants(watcher.pid))
+            projects.write(root, {"m0.py": "from m3 import f3\ndef f0():\n    f3()\n"})
+            faults.wait_until(lambda: shows("m0.py::f0", "m4.py::f4"))
+            assert faults.alive(servers)
+            projects.git(root, "checkout", "-qf", "other")
+            faults.wait_until(lambda: shows("sub/new.py"))
+            servers = faults.descendants(watcher.pid)
+        finally:
+            watcher.send_signal(signal.SIGTERM)
+    faults.wait_until(lambda: not faults.alive(servers), 5)
+    assert_equals_full_build(root, ["ty"])
