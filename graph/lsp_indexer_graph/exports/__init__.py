@@ -1,0 +1,1 @@
+"""The graph, or a part of it, in the formats of other tools."""

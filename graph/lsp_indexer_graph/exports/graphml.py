@@ -1,0 +1,68 @@
+"""GraphML that queries can read. A cut-down one is marked so that no answer from it wrongly looks complete."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from io import BytesIO
+
+from .. import graphml_writer
+from ..model import Coverage, Edge, FileRecord, Graph, Symbol
+from .part import Part
+
+LEFT_OUT = "(left out)"
+
+
+def render(graph: Graph) -> bytes:
+    out = BytesIO()
+    graphml_writer.write(graph, out)
+    return out.getvalue()
+
+
+def graph_of(part: Part) -> Graph:
+    whole = part.view.graph()
+    if not part.folder and not part.focus:
+        return whole
+    kept = _with_importers(part, whole)
+    meta = {name: value for name, value in whole.meta.items() if name != "shard"} | {"cut": part.cut, "inputs": ""}
+    return Graph(meta, {path: _record(part, record, kept) for path, record in whole.files.items() if path in kept})
+
+
+def _with_importers(part: Part, whole: Graph) -> set[str]:
+    """No gap can be attached to a file's importers, so every file that is kept must keep them all."""
+    needs: dict[str, list[str]] = defaultdict(list)
+    for record in whole.files.values():
+        for symbol in record.symbols:
+            needs[symbol.id].append(record.path)
+        for edge in record.edges:
+            if edge.kind == "contains" or edge.target in whole.files:
+                needs[edge.target].append(edge.source)
+    kept = set(part.nodes)
+    pending = list(kept)
+    while pending:
+        fresh = set(needs[pending.pop()]) - kept
+        kept |= fresh
+        pending += fresh
+    return kept
+
+
+def _record(part: Part, record: FileRecord, kept: set[str]) -> FileRecord:
+    """The file as one that was not read and may mention any name."""
+    path, doubt = record.path, "may have users that this cut-down graph lacks"
+    symbols = [
+        s._replace(escapes=s.escapes or doubt) if s.test or s.role in ("suite", "hook") else s  # not found by name
+        for s in record.symbols
+        if s.id in kept
+    ]
+    edges = [edge for edge in record.edges if edge.source in kept and edge.target in kept]
+    if not symbols and record.symbols:  # else the file's impact would be its importers alone, and look complete
+        symbols.append(Symbol(f"{path}::{LEFT_OUT}", "variable", LEFT_OUT, LEFT_OUT, 0, 0, escapes=doubt))
+        edges.append(Edge(path, symbols[0].id, "contains", "extracted", "parser"))
+    return record._replace(
+        coverage=Coverage.SKIPPED.value,
+        reason=f"{part.cut} (it was {record.coverage})",
+        mentions="*",
+        facts="",
+        symbols=tuple(symbols),
+        edges=tuple(edges),
+        open_sites=tuple(site for site in record.open_sites if site.owner in part.nodes),
+    )

@@ -1,0 +1,98 @@
+"""A SCIP index. It needs only two of protobuf's wire types, so no protobuf library is used."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+from ..model import Edge, family
+from ..view import Node
+from .part import Part
+
+_KINDS = {"class": 7, "file": 16, "function": 17, "interface": 21, "method": 26, "type": 54, "variable": 61}
+_DEFINITION, _IMPORT, _TEST = 1, 2, 32
+_UTF8 = 1
+
+
+def _varint(number: int) -> bytes:
+    out = bytearray()
+    while number > 0x7F:
+        out.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes([*out, number])
+
+
+def _field(number: int, value: int | str | bytes) -> bytes:
+    if not value:
+        return b""
+    if isinstance(value, int):
+        return _varint(number << 3) + _varint(value)
+    data = value.encode() if isinstance(value, str) else value
+    return _varint(number << 3 | 2) + _varint(len(data)) + data
+
+
+def _range(number: int, *positions: int) -> bytes:
+    return _field(number, b"".join(_varint(max(position, 0)) for position in positions))
+
+
+def _name(text: str) -> str:
+    return text if re.fullmatch(r"[A-Za-z0-9_+$-]+", text) else "`" + text.replace("`", "``") + "`"
+
+
+def _symbols(part: Part) -> dict[str, str]:
+    """Each node's SCIP symbol. Its descriptors are taken from its id, so no two nodes share one."""
+    owners = {edge.target: edge.source for edge in part.edges if edge.kind == "contains"}
+
+    def descriptors(node: Node) -> str:
+        if not node.file:
+            return f"{_name(node.qualname)}."
+        if node.kind == "file":
+            return "".join(f"{_name(piece)}/" for piece in node.id.split("/"))
+        owner = part.nodes[owners.get(node.id, node.file)]
+        if owner.kind == "file" or not node.id.startswith(owner.id + "."):
+            owner = part.nodes[node.file]
+        own = node.id.removeprefix(owner.id + ("::" if owner.kind == "file" else "."))
+        suffix = {"function": "().", "method": "().", "variable": "."}.get(node.kind, "#")
+        return descriptors(owner) + _name(own) + suffix
+
+    return {
+        node.id: f"lsp-indexer {family(node.language) or '.'} {'.' if node.file else 'external'} . {descriptors(node)}"
+        for node in part.nodes.values()
+    }
+
+
+def as_scip(part: Part, root_uri: str, version: str) -> bytes:
+    names = _symbols(part)
+    by_file: dict[str, list[Node]] = defaultdict(list)
+    leaving: dict[str, list[Edge]] = defaultdict(list)
+    for node in part.nodes.values():
+        by_file[node.file].append(node)
+    for edge in part.edges:
+        leaving[edge.source].append(edge)
+
+    def information(node: Node) -> bytes:
+        message = _field(1, names[node.id]) + _field(3, node.doc)
+        for edge in leaving[node.id]:
+            if edge.kind in ("extends", "overrides"):
+                message += _field(4, _field(1, names[edge.target]) + _field(2, edge.kind == "overrides") + _field(3, 1))
+        signature = _field(4, node.language) + _field(5, node.signature) if node.signature else b""
+        return message + _field(5, _KINDS.get(node.kind, 0)) + _field(6, node.name) + _field(7, signature)
+
+    def document(path: str, nodes: list[Node]) -> bytes:
+        occurrences: set[tuple[int, str, int, bytes]] = set()
+        for node in nodes:
+            extent = _range(7, node.start_line - 1, 0, node.end_line, 0)
+            occurrences.add((node.start_line, names[node.id], _DEFINITION | _TEST * node.test, extent))
+            for edge in leaving[node.id]:
+                if edge.confidence != "ambiguous":  # SCIP cannot say "perhaps"
+                    role = _IMPORT if edge.kind == "imports" or edge.via == "import" else 0
+                    occurrences |= {(int(line), names[edge.target], role, b"") for line in edge.lines.split()}
+        parts = [_field(1, path)]
+        for line, name, role, extent in sorted(occurrences):
+            parts.append(_field(2, _range(1, line - 1, 0, 0) + _field(2, name) + _field(3, role) + extent))
+        return b"".join([*parts, *(_field(3, information(node)) for node in nodes), _field(4, nodes[0].language)])
+
+    tool = _field(1, "lsp-indexer") + _field(2, version) + _field(3, part.cut)
+    externals = [_field(3, information(node)) for node in by_file.pop("", ())]
+    documents = [_field(2, document(path, nodes)) for path, nodes in by_file.items()]
+    return b"".join([_field(1, _field(2, tool) + _field(3, root_uri) + _field(4, _UTF8)), *documents, *externals])
