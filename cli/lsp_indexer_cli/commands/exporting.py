@@ -61,7 +61,7 @@ def export(
     if file is None:
         output.write(_notes(answer), sys.stderr)
     else:
-        output.show(answer, lambda result: [_written(result), *_notes(answer)], as_json, trust=False)
+        output.show(answer, lambda result: [_written(result), *_notes(answer)], as_json, with_trust=False)
 
 
 @app.command("graph", rich_help_panel=PANEL)

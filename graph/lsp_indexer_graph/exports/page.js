@@ -3,7 +3,7 @@
 "use strict";
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
-const BOX = { width: 204, height: 40, column: 250, row: 50, margin: 18 };
+const BOX = { width: 204, height: 40, column: 284, row: 50, margin: 18 };
 const BRANCHES = 12, ROWS = 50;
 
 const files = data.files.map(([path, state, reason, sites, unresolved]) => ({ path, state, reason, sites, unresolved }));
@@ -87,7 +87,7 @@ function describe(node) {
     html("h2", {}, node.name),
     html("small", {}, markOf(node), `${node.kind} · ${place(node)}`),
     node.signature && html("pre", {}, node.signature),
-    node.doc && html("p", {}, node.doc),
+    node.doc && html("p", { class: "doc", title: node.doc }, node.doc),
     node !== centre.node && html("button", { class: "action", click: () => focusOn(node) }, "Centre on this"),
     ...["callers", "callees"].map((side) => [
       html("h3", {}, `${side} (${node[side].length})`),
@@ -211,7 +211,7 @@ function showFolder(prefix) {
     return html("button", { class: "tile", click }, html("b", {}, total.share), name,
       html("span", { class: "bar" }, states.map(([state, number]) => html("i", { class: state, style: `flex:${number}` }))),
       html("small", {}, `${count(total.sites, "site")}, ${total.unresolved.toLocaleString("en")} unresolved`),
-      html("small", {}, folder ? states.map(([state, n]) => `${n} ${state}`).join(" · ") : `${group[0].state} ${group[0].reason}`));
+      html("small", {}, folder ? states.map(([state, n]) => `${n} ${state}`).join(" · ") : [group[0].state, group[0].reason].filter(Boolean).join(" · ")));
   });
   const parts = prefix.split("/").slice(0, -1);
   const crumbs = ["Project", ...parts].map((name, depth) =>
