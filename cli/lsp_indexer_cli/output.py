@@ -12,7 +12,7 @@ from lsp_indexer import Answer, IndexerError
 
 Renderer = Callable[[Any], Iterable[str]]
 
-FAILED_FILES = 5
+FAILED_FILES, FAILED_GATE = 5, 6
 _EXIT = {"usage": 2, "config": 2, "not_found": 3, "ambiguous": 3, "no_index": 4, "interrupted": 130}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _GAPS_SHOWN = 8
@@ -35,14 +35,14 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def show(answer: Answer[Any], render: Renderer, as_json: bool, *, trust: bool = True) -> None:
+def show(answer: Answer[Any], render: Renderer, as_json: bool, *, with_trust: bool = True) -> None:
     if as_json:
         print(json.dumps(answer.to_json()), flush=True)
     else:
-        write([*render(answer.result), *(_trust(answer) if trust else ())])
+        write([*render(answer.result), *(trust(answer) if with_trust else ())])
 
 
-def _trust(answer: Answer[Any]) -> Iterable[str]:
+def trust(answer: Answer[Any]) -> Iterable[str]:
     yield ""
     if answer.complete:
         yield "Complete."

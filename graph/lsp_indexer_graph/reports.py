@@ -155,6 +155,12 @@ class CoverageReport(TypedDict):
     drift: DriftReport | None
 
 
+class Gate(TypedDict):
+    name: str
+    passed: bool
+    detail: str
+
+
 class Status(TypedDict):
     format: int
     mode: str

@@ -9,6 +9,8 @@
 The names below are the public API. Every other module is internal, and may change in any release.
 """
 
+from typing import TYPE_CHECKING
+
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.reports import Answer, Gap
 
@@ -16,4 +18,15 @@ from .indexing import index, update
 from .progress import Progress
 from .queries import Index
 
-__all__ = ["Answer", "Gap", "Index", "IndexerError", "Progress", "index", "update"]
+if TYPE_CHECKING:
+    from .review.api import Change
+
+__all__ = ["Answer", "Change", "Gap", "Index", "IndexerError", "Progress", "index", "update"]
+
+
+def __getattr__(name: str) -> object:
+    if name == "Change":  # imported late, so that a plain query starts quickly
+        from .review.api import Change
+
+        return Change
+    raise AttributeError(name)

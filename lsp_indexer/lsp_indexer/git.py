@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from lsp_indexer_graph.errors import IndexerError
@@ -15,18 +16,31 @@ _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMP
 _INHERITED_FROM_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX")
 
 
-def run(root: Path, *arguments: str, given: bytes = b"") -> bytes | None:
+def run(root: Path, *arguments: str, given: bytes = b"", settings: Mapping[str, str] | None = None) -> bytes | None:
     """Its output, or None if git is missing or refuses. Only commands that apply no filter or driver belong here."""
     if (git := which("git")) is None:
         return None
     command = [git, "--no-pager", *(word for setting in _SAFE for word in ("-c", setting)), *arguments]
     env = {key: value for key, value in os.environ.items() if key not in _INHERITED_FROM_HOOKS} | _ENV
+    for key, value in (settings or {}).items():
+        number = int(env.get("GIT_CONFIG_COUNT", "0"))
+        env |= {
+            f"GIT_CONFIG_KEY_{number}": key,
+            f"GIT_CONFIG_VALUE_{number}": value,
+            "GIT_CONFIG_COUNT": str(number + 1),
+        }
     try:
         done = subprocess.run(command, cwd=root, env=env, input=given, capture_output=True, timeout=_SECONDS)
     except subprocess.TimeoutExpired:
         message = f"`git {arguments[0]}` did not end within {_SECONDS} s."
         raise IndexerError("git", message, "Check that `git status` works here.") from None
     return done.stdout if done.returncode == 0 else None
+
+
+def run_without_filters(root: Path, *arguments: str) -> bytes | None:
+    """For a command that reads the working tree, and would otherwise pass its files through the configured filters."""
+    keys = os.fsdecode(run(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or b"").split("\0")[:-1]
+    return run(root, *arguments, settings={key: "false" if key.endswith(".required") else "" for key in keys})
 
 
 def listed_files(root: Path) -> list[str] | None:

@@ -79,7 +79,7 @@ def update(
     seed = None if start_from is None else stored(start_from).load()
     if seed is None:
         state.require_graph()
-    mode, flags = _choices(seed.meta if seed else state.storage.meta())
+    mode, flags = choices(seed.meta if seed else state.storage.meta())
     limits = {"jobs": jobs, "timeout": timeout, "max_memory": max_memory}
     return run(
         state, make_request(state, flags, limits, precise=mode == "precise", offline=offline, seed=seed), progress
@@ -89,12 +89,12 @@ def update(
 def last_run(state: State) -> tuple[str, dict[str, list[str]]]:
     """The mode and flags of the run that wrote the index. With no readable index there are none."""
     try:
-        return _choices(state.storage.meta() if state.has_graph() else {})
+        return choices(state.storage.meta() if state.has_graph() else {})
     except IndexerError:
-        return _choices({})
+        return choices({})
 
 
-def _choices(meta: dict[str, str]) -> tuple[str, dict[str, list[str]]]:
+def choices(meta: dict[str, str]) -> tuple[str, dict[str, list[str]]]:
     return meta.get("mode", ""), {"servers": [], "languages": []} | json.loads(meta.get("flags") or "{}")
 
 
@@ -106,7 +106,7 @@ def merge(root: StrPath | None, paths: Sequence[StrPath], progress: Progress) ->
     checkout = Hashes(state.hashes).of(Tree(state.root, settings.load(state.root)))
     seed = shards.joined([(os.fspath(path), stored(path).load()) for path in paths], checkout)
     return run(
-        state, make_request(state, _choices(seed.meta)[1], {}, precise=True, seed=seed, trust_seed=True), progress
+        state, make_request(state, choices(seed.meta)[1], {}, precise=True, seed=seed, trust_seed=True), progress
     )
 
 
@@ -172,5 +172,6 @@ def report(state: State, outcome: Outcome, started: float) -> Answer[IndexReport
         seconds=round(time.monotonic() - started, 2),
         asked=dict(sorted(outcome.asked.items())),
         failures=outcome.failures,
+        gates=[],
     )
     return Answer(result, status.gaps, status.gaps_total, status.stale)

@@ -27,6 +27,8 @@ from .state import State
 if TYPE_CHECKING:
     import networkx
 
+    from lsp_indexer_graph.changes.reports import Risk, Tests
+
 LIMIT = 100
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
@@ -81,6 +83,17 @@ class Index:
 
     def status(self, *, limit: int = LIMIT) -> Answer[Status]:
         return self._ask(lambda view, drift: coverage.status(view, drift, remedy, limit))
+
+    def tests(self, *symbols: str, limit: int = 0) -> Answer[Tests]:
+        """The tests that must run after a change to these symbols or files, and the likely few."""
+        from lsp_indexer_graph.changes.review import tests_of
+
+        return self._ask(lambda view, drift: tests_of(view, drift, [self._node(view, s) for s in symbols], limit))
+
+    def risk(self, symbol: str, *, limit: int = LIMIT) -> Answer[Risk]:
+        from lsp_indexer_graph.changes.review import risk_of
+
+        return self._ask(lambda view, drift: risk_of(view, drift, self._node(view, symbol), limit))
 
     def to_networkx(self) -> networkx.MultiDiGraph:
         from lsp_indexer_graph.networkx_view import to_networkx

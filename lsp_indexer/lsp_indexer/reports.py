@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from lsp_indexer_graph.reports import Status
+from lsp_indexer_graph.reports import Gate, Status
 
 
 class Failure(TypedDict):
@@ -22,6 +22,7 @@ class IndexReport(Status):
     seconds: float
     asked: dict[str, int]  # how many files each server was asked about in this run
     failures: list[Failure]
+    gates: list[Gate]
 
 
 class ServerReport(TypedDict):

@@ -17,9 +17,9 @@ _LOCK_SECONDS = 3600
 
 
 class State:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, folder: Path | None = None) -> None:
         self.root = root
-        self.folder = root / STATE
+        self.folder = folder or root / STATE
         self.graph = self.folder / "graph.graphml"
         self.storage = Storage(self.graph, self.folder / "queries.sqlite")
         self.hashes = self.folder / "hashes.json"

@@ -21,9 +21,32 @@ app = typer.Typer()
 PANEL = "Index"
 
 
-def finish(answer: Answer[Any], as_json: bool) -> int:
-    output.show(answer, summary.indexed, as_json, trust=False)
-    return output.FAILED_FILES if answer.result["total"]["states"]["failed"] else 0
+MinCoverage = Annotated[
+    float | None, typer.Option("--min-coverage", min=0, max=100, metavar="PCT", help="Exit 6 if coverage is lower.")
+]
+
+
+def finish(answer: Answer[Any], as_json: bool, min_coverage: float | None) -> int:
+    total, gates = answer.result["total"], answer.result["gates"]
+    if min_coverage is not None:
+        # An empty or plain index proves nothing, though it may have no unresolved site.
+        asked = total["states"]["precise"] + total["states"]["partial"] > 0 and not answer.stale
+        detail = (
+            f"{summary.percent(total['coverage'])} against {min_coverage:g}%"
+            if asked
+            else "no file has current, precise answers"
+        )
+        gates.append(
+            {
+                "name": "min-coverage",
+                "passed": asked and total["coverage"] * 100 + 1e-9 >= min_coverage,
+                "detail": detail,
+            }
+        )
+    output.show(answer, summary.indexed, as_json, with_trust=False)
+    if total["states"]["failed"]:
+        return output.FAILED_FILES
+    return 0 if all(gate["passed"] for gate in gates) else output.FAILED_GATE
 
 
 def _shard(text: str | None) -> tuple[int, int] | None:
@@ -52,6 +75,7 @@ def index(
     jobs: Jobs = None,
     timeout: Timeout = None,
     max_memory: MaxMemory = None,
+    min_coverage: MinCoverage = None,
     quiet: Quiet = False,
     root: Root = None,
     as_json: Json = False,
@@ -76,7 +100,7 @@ def index(
             max_memory=max_memory,
             progress=progress,
         )
-    return finish(answer, as_json)
+    return finish(answer, as_json, min_coverage)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -86,6 +110,7 @@ def update(
     jobs: Jobs = None,
     timeout: Timeout = None,
     max_memory: MaxMemory = None,
+    min_coverage: MinCoverage = None,
     quiet: Quiet = False,
     root: Root = None,
     as_json: Json = False,
@@ -101,7 +126,7 @@ def update(
             max_memory=max_memory,
             progress=progress,
         )
-    return finish(answer, as_json)
+    return finish(answer, as_json, min_coverage)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -133,12 +158,13 @@ def watch(
     )
     with closing(reports):
         for number, answer in enumerate(reports):
-            output.show(answer, summary.updated if number else summary.watching, as_json, trust=False)
+            output.show(answer, summary.updated if number else summary.watching, as_json, with_trust=False)
 
 
 @app.command(rich_help_panel=PANEL)
 def merge(
     shards: Annotated[list[Path], typer.Argument(metavar="SHARD...", help="The graph of each shard.")],
+    min_coverage: MinCoverage = None,
     quiet: Quiet = False,
     root: Root = None,
     as_json: Json = False,
@@ -148,4 +174,4 @@ def merge(
 
     with reporting(quiet) as progress:
         answer = indexing.merge(root, shards, progress)
-    return finish(answer, as_json)
+    return finish(answer, as_json, min_coverage)

@@ -104,10 +104,10 @@ def coverage(
     as_json: Json = False,
 ) -> None:
     """How many call sites are accounted for, by language, folder and file, and what changed on disk."""
-    output.show(Index(root, graph=graph).coverage(under, limit=limit), summary.coverage, as_json, trust=False)
+    output.show(Index(root, graph=graph).coverage(under, limit=limit), summary.coverage, as_json, with_trust=False)
 
 
 @app.command(rich_help_panel=STATE)
 def status(limit: Limit = LIMIT, graph: GraphFile = None, root: Root = None, as_json: Json = False) -> None:
     """The index's mode, size and coverage, and whether it is current."""
-    output.show(Index(root, graph=graph).status(limit=limit), summary.status, as_json, trust=False)
+    output.show(Index(root, graph=graph).status(limit=limit), summary.status, as_json, with_trust=False)

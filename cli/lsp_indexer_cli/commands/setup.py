@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Annotated
 
 import typer
@@ -22,7 +23,7 @@ def list_servers(root: Root = None, as_json: Json = False) -> None:
     """Every known server, and whether it is installed."""
     from lsp_indexer import doctor
 
-    output.show(doctor.list_servers(), setup.servers, as_json, trust=False)
+    output.show(doctor.list_servers(), setup.servers, as_json, with_trust=False)
 
 
 @servers.command()
@@ -36,7 +37,7 @@ def install(
     """Install the pinned version of servers into your cache."""
     from lsp_indexer import doctor
 
-    output.show(doctor.install_servers(names or (), root, Lines()), setup.servers, as_json, trust=False)
+    output.show(doctor.install_servers(names or (), root, Lines()), setup.servers, as_json, with_trust=False)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -49,5 +50,13 @@ def doctor(
     from lsp_indexer import doctor
 
     answer = doctor.doctor(root, Lines(), fix=fix)
-    output.show(answer, setup.diagnosis, as_json, trust=False)
+    output.show(answer, setup.diagnosis, as_json, with_trust=False)
     return 0 if answer.result["healthy"] else 1
+
+
+@app.command(rich_help_panel=PANEL)
+def schema(root: Root = None, as_json: Json = False) -> None:
+    """Print the JSON Schema of what --json prints."""
+    from lsp_indexer import schemas
+
+    print(json.dumps(schemas.document(), indent=1))

@@ -22,7 +22,7 @@ Commit = Annotated[str, typer.Argument(metavar="[REF]", help="A commit, by any n
 
 
 def _show(verb: str, answer: Answer[Any], as_json: bool) -> None:
-    output.show(answer, partial(setup.snapshots, verb), as_json, trust=False)
+    output.show(answer, partial(setup.snapshots, verb), as_json, with_trust=False)
     if answer.stale and not as_json:
         output.write([f"{output.count(answer.stale, 'file')} on disk differ. Run `lsp-indexer update`."])
 

@@ -72,6 +72,10 @@ def _size(result: dict[str, Any]) -> str:
     return f"{count(files, 'file')}, {count(result['symbols'], 'symbol')}, {count(result['edges'], 'edge')}"
 
 
+def gates(result: dict[str, Any]) -> Iterator[str]:
+    yield from (f"Gate {g['name']} {'passed' if g['passed'] else 'FAILED'}: {g['detail']}" for g in result["gates"])
+
+
 def indexed(result: dict[str, Any]) -> Iterator[str]:
     yield f"Indexed {_size(result)} in {result['seconds']:.1f} s: {result['graph']}"
     yield from _totals(result)
@@ -85,6 +89,7 @@ def indexed(result: dict[str, Any]) -> Iterator[str]:
         if failure["log"]:
             yield f"  Its log: {failure['log']}"
         yield f"  To leave {failure['language']} out, pass {flags}, or use the `languages` setting."
+    yield from gates(result)
     if "pyright" in result["asked"] and result["seconds"] > _LONG_RUN_SECONDS:
         yield "Tip: `--server ty` indexes Python several times faster."
 

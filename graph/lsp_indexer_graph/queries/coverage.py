@@ -110,7 +110,7 @@ def _drift(drift: Drift | None, folder: str, limit: int) -> DriftReport | None:
     )
 
 
-def _counted(view: View, records: list[FileRecord]) -> Tally:
+def counted(view: View, records: list[FileRecord]) -> Tally:
     """The project's figure covers only the languages that it asked for."""
     languages = view.meta.get("languages", "").split()
     return tally(record for record in records if not languages or record.language in languages)
@@ -142,7 +142,7 @@ def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit
     ]
     folders = sorted(_grouped(records, _folders), key=lambda entry: (entry["name"].count("/"), entry["name"]))
     result = CoverageReport(
-        total=_counted(view, records),
+        total=counted(view, records),
         languages=_grouped(records, lambda record: [record.language]),
         folders=sorted(capped(folders, limit), key=lambda entry: entry["name"].split("/")),
         folders_total=len(folders),
@@ -162,7 +162,7 @@ def status(view: View, drift: Drift | None, remedy: Remedy, limit: int) -> Answe
         servers=json.loads(view.meta.get("servers") or "{}"),
         symbols=view.count("nodes", "kind NOT IN ('file', 'external')"),
         edges=view.count("edges"),
-        total=_counted(view, records),
+        total=counted(view, records),
         languages=_grouped(records, lambda record: [record.language]),
         causes=_causes(view, records, remedy),
         left_out=json.loads(view.meta.get("left_out") or "{}"),

@@ -142,7 +142,7 @@ class GapFinder:
         if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
             yield gap("unread", node.file, None, _state(record))
         for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
-            if site.kind != Openness.REFLECTION:
+            if site.kind != Openness.REFLECTION and (site.member or site.kind != Openness.USE):
                 verb = "use" if site.kind == Openness.USE else "call"
                 subject = f"a {verb} of `{site.name}`" if site.name else "a call"
                 yield gap("unresolved", site.file, site.line, f"{subject}: {site.reason}")

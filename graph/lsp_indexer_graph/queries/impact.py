@@ -38,17 +38,27 @@ def dependants(view: View, node_id: str) -> Iterator[Hop]:
                 yield Hop(test.id, node_id, "calls", (test.start_line,), "inferred", "fixture")
 
 
-def walk(view: View, seeds: Iterable[str], depth: int = 0) -> Walk:
-    """Breadth first, so that each node keeps its shortest chain. A depth of 0 has no limit."""
+def walk(
+    view: View, seeds: Iterable[str], depth: int = 0, left_behind: Iterable[tuple[str, str, list[int]]] = ()
+) -> Walk:
+    """Breadth first, so that each node keeps its shortest chain. A depth of 0 has no limit.
+
+    `left_behind` holds uses of symbols that the graph no longer has: the user, the symbol and the lines.
+    """
     if depth < 0:
         raise IndexerError("usage", f"The depth cannot be negative ({depth}).", "Use 0 for no limit.")
     level = list(dict.fromkeys(seeds))
     starts, queued = set(level), set(level)
     result = Walk({}, [], [])
     distance = 0
-    while level:
+    following: list[str] = []
+    for source, target, lines in left_behind:
+        if source not in queued:
+            result.reached[source] = 1, Hop(source, target, "calls", tuple(lines), "inferred", "name")
+            queued.add(source)
+            following.append(source)
+    while level or following:
         distance += 1
-        following: list[str] = []
         for current in level:
             hops = list(dependants(view, current))
             if distance == 1:
@@ -66,7 +76,7 @@ def walk(view: View, seeds: Iterable[str], depth: int = 0) -> Walk:
                     result.reached[hop.source] = distance, hop
                     queued.add(hop.source)
                     following.append(hop.source)
-        level = following
+        level, following = following, []
     return result
 
 

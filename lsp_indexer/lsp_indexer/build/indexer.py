@@ -225,6 +225,12 @@ class Indexer:
             "flags": request.flags,
             "manifests": {path: survey.hashes[path] for path in tree.manifests},
             "left_out": tree.left_out,
+            "runners": {
+                path: group.project.runner(scan)
+                for group in families.values()
+                for path, scan in group.scans.items()
+                if any(symbol.test for symbol in scan.defs)
+            },
         }
         scanned = all(self._scanner.hash_of(path, sha256) == sha256 for path, sha256 in survey.hashes.items())
         return {

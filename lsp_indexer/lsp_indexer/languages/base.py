@@ -55,6 +55,10 @@ class Project:
     def resolver(self, units: dict[str, Unit]) -> Resolver:
         raise NotImplementedError
 
+    def runner(self, scan: Scan) -> list[str]:
+        """For a file with tests: what runs them, from which folder, and with which flags."""
+        return []
+
     def source_of(self, path: str) -> str:
         """The indexed file that a file of mere declarations describes, or the path itself."""
         return path

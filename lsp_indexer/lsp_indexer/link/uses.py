@@ -6,8 +6,9 @@ from lsp_indexer_graph.model import Openness, external_id
 
 from ..scan import facts
 from ..scan.facts import ATTR, IMPORT, STORE, USE, Def, Site
-from .calls import NOTHING, UNTYPED, CallLinker, Outcome, Resolution, Target
+from .calls import NOTHING, UNDEFINED, UNTYPED, CallLinker, Outcome, Resolution, Target
 from .values import (
+    FOREIGN,
     HOLDER,
     PASSED,
     SYMBOL,
@@ -15,6 +16,7 @@ from .values import (
     VARIABLE,
     Answer,
     Unit,
+    Values,
 )
 
 
@@ -76,6 +78,8 @@ class UseLinker:
         targets = [t for v in found for t in self._targets(v[2], site, confidence, via)]
         targets += [t for twin in twins for t in self._targets(twin, site, "inferred", "platform")]
         passed = PASSED in named
+        if not found and not site.member and site.note != "string" and self._is_lost(unit, site, named):
+            return Resolution(Outcome.INTERNAL, [], Openness.USE, UNDEFINED)
         doubtful = (passed or UNKNOWN in named) and confidence == "inferred" and not holders and not answer[1:]
         if doubtful and site.member and site.name in self.callable_names and site.note not in ("type", "qualifier"):
             return Resolution(Outcome.INTERNAL, targets, Openness.USE, UNTYPED, passed)
@@ -84,6 +88,14 @@ class UseLinker:
         return (
             Resolution(Outcome.INTERNAL, targets, provisional=passed and site.member) if targets or passed else NOTHING
         )
+
+    def _is_lost(self, unit: Unit, site: Site, named: Values) -> bool:
+        """An imported name that its module lacks: what a removed symbol leaves behind."""
+        if site.note != "import" or site.expr is None or len(named) != 1:
+            return False
+        if named[0][0] == FOREIGN:
+            return unit.scan.language == "python" and self.resolver.is_missing(unit, named[0][1])
+        return named[0] == UNKNOWN
 
     def _foreign(self, unit: Unit, site: Site) -> Resolution:
         name = self.calls.written_name(unit, site.expr)

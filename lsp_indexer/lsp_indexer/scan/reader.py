@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import sys
 import time
 from collections import Counter, defaultdict
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 _PARSE_SECONDS = 20
 _DOC_CHARS = 1000
+# Of a file's own lines: comments, and the keywords that are left where its symbols were cut out.
+_NO_CODE = re.compile(
+    rb"\s*(?://(?!go:)|#[ #]|/?\*[ */]|/?\*$).*|(?:[\s;,()]|export|default|declare|const|let|var|type)*"
+)
 
 
 def allow_deep_recursion() -> None:
@@ -109,10 +114,10 @@ def _name_symbols(scan: Scan) -> None:
         header = scan.text[symbol.start_byte : symbol.header_byte].replace(symbol.name.encode(), b"")
         symbol.signature_hash = digest(b"".join(header.split()).replace(b",)", b")"))
         symbol.body_hash = own_hash(scan.text, symbol.header_byte, symbol.end_byte, children[symbol.index])
-    scan.body_hash = own_hash(scan.text, 0, len(scan.text), children[NOWHERE])
+    scan.body_hash = own_hash(scan.text, 0, len(scan.text), children[NOWHERE], _NO_CODE)
 
 
-def own_hash(text: bytes, start: int, end: int, children: list[Def]) -> str:
+def own_hash(text: bytes, start: int, end: int, children: list[Def], idle: re.Pattern[bytes] | None = None) -> str:
     """Of the text that no inner symbol holds, whatever its blank lines, line ends and overall indentation."""
     pieces = [b" " * (start - text.rfind(b"\n", 0, start) - 1)] if text[start : start + 1] != b"{" else []
     for child in children:
@@ -120,5 +125,6 @@ def own_hash(text: bytes, start: int, end: int, children: list[Def]) -> str:
             pieces.append(text[start : child.start_byte])
             start = child.end_byte
     lines = [line for line in map(bytes.rstrip, b"".join([*pieces, text[start:end]]).split(b"\n")) if line]
+    lines = [line for line in lines if not idle.fullmatch(line)] if idle else lines
     margin = min((len(line) - len(line.lstrip()) for line in lines), default=0)
     return digest(b"\n".join([line[margin:] for line in lines]))

@@ -22,6 +22,7 @@ from .constraints import Build
 if TYPE_CHECKING:
     from ...link.resolver import Resolver
     from ...link.values import Unit
+    from ...scan.facts import Scan
 
 _LIST_SECONDS = 120
 
@@ -175,6 +176,13 @@ class GoProject(Project):
     @cached_property
     def _requirements(self) -> dict[str, list[list[str]]]:
         return {}
+
+    def runner(self, scan: Scan) -> list[str]:
+        expression = constraints.constraint(scan.path, scan.extra.get("build", ""))
+        build = constraints.first_build(expression, host := constraints.host(tuple(sorted(self.settings.go_tags))))
+        if build is None or build[:2] != host[:2] or "path" in self.unasked.get(scan.path, ""):
+            return []
+        return ["go", self.module_of(scan.path) or "", *[f"-tags={','.join(build.tags)}"] * bool(build.tags)]
 
     def foreign_module(self, path: str) -> str:
         folder = posixpath.dirname(path)

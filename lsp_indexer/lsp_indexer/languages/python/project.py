@@ -20,6 +20,7 @@ from . import environment
 if TYPE_CHECKING:
     from ...link.resolver import Resolver
     from ...link.values import Unit
+    from ...scan.facts import Scan
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NEVER_IMPORTED = re.compile(r"(^|/)(test_[^/]*|conftest|setup|noxfile|manage|conf|__main__)\.py$")
@@ -193,6 +194,9 @@ class PythonProject(Project):
         installed = _INSTALLED.match(path)
         inner = installed[1] if installed else self.tree.relative(path) or posixpath.basename(path)
         return re.sub(r"-stubs|(/__init__)?\.pyi?$", "", inner).replace("/", ".")
+
+    def runner(self, scan: Scan) -> list[str]:
+        return ["pytest", self.home_of[scan.path]]
 
     def source_of(self, path: str) -> str:
         return path[:-1] if path.endswith(".pyi") and path[:-1] in self.tree.sources else path

@@ -17,6 +17,7 @@ from ..base import Project, Workspace, ancestors, within
 if TYPE_CHECKING:
     from ...link.resolver import Resolver
     from ...link.values import Unit
+    from ...scan.facts import Scan
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
@@ -241,6 +242,16 @@ class TypeScriptProject(Project):
         inner = self.tree.relative(path)
         name = self._package(self.package_of(inner)).get("name") if inner else None
         return name if isinstance(name, str) else _EXTENSION.sub("", inner or posixpath.basename(path))
+
+    def runner(self, scan: Scan) -> list[str]:
+        """The nearest package that names a runner, else the one that the file imports."""
+        imported = {entry.module for entry in scan.imports}
+        own = "vitest" if "vitest" in imported else "jest" if "@jest/globals" in imported else ""
+        for folder in (folder for folder in ancestors(scan.path) if folder in self.package_folders):
+            text = self.tree.manifest_text(within(folder, "package.json"))
+            if named := next((name for name in ([own] if own else ["vitest", "jest"]) if name in text), None):
+                return [named, folder]
+        return [own or "npm", self.package_of(scan.path)]
 
     def source_of(self, path: str) -> str:
         return self._file(path.replace(".d.", ".")) or path if re.search(r"\.d\.[cm]?ts$", path) else path

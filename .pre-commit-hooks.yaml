@@ -1,0 +1,9 @@
+- id: lsp-indexer
+  name: lsp-indexer review
+  description: Refuse a commit that leaves callers of a removed or changed function behind.
+  entry: lsp-indexer review --staged --update
+  args: [--fail-on-broken-callers]
+  language: python
+  pass_filenames: false
+  always_run: true
+  require_serial: true

@@ -1,0 +1,95 @@
+"""A review as Markdown, sized for a comment on a pull request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from lsp_indexer import Answer
+
+from ..output import count, place, safe
+from . import changes
+
+_ROWS = 15
+_CELL_CHARS = 200
+_COMMAND_CHARS = 4000
+
+
+def code(text: str) -> str:
+    """Text that stays text, in a table's cell too: no markup, no mention, no link."""
+    text = safe(text if len(text) <= _CELL_CHARS else text[: _CELL_CHARS - 1] + "…")
+    return "<code>" + re.sub(r"[^\w ,.:;/=+-]|_", lambda match: f"&#{ord(match[0])};", text) + "</code>" if text else ""
+
+
+def _table(
+    title: str,
+    heads: Sequence[str],
+    entries: list[Any],
+    total: int,
+    row: Callable[[Any], Sequence[str]],
+    *,
+    folded: bool = True,
+) -> Iterator[str]:
+    if total:
+        yield from (f"<details{' open' * (not folded)}><summary>{title} ({total:,})</summary>", "")
+        yield from ("| " + " | ".join(cells) + " |" for cells in (heads, ["---"] * len(heads)))
+        size = 0
+        shown = [
+            line
+            for entry in entries[:_ROWS]
+            if (size := size + len(line := "| " + " | ".join(map(code, row(entry))) + " |")) < 8000
+        ]
+        yield from shown
+        yield from ("", f"And {total - len(shown):,} more.") if total > len(shown) else ()
+        yield from ("", "</details>", "")
+
+
+def review(answer: Answer[Any]) -> Iterator[str]:
+    result = answer.result
+    yield from (f"## Risk: {result['risk']}", "")
+    trust = "Complete." if answer.complete else f"**Not complete:** {count(answer.gaps_total, 'gap')} could hide more."
+    sizes = f"{count(result['changed_total'], 'symbol')} changed since {code(changes.base(result))}"
+    yield from (f"{sizes}, {result['affected_total']:,} affected. {trust}", "")
+    yield from (f"- Unknown because {code(why)}" for why in result["risk_unknown_because"])
+    yield from (
+        f"- Gate {g['name']} {'passed' if g['passed'] else '**failed**'}: {code(g['detail'])}" for g in result["gates"]
+    )
+    yield from (
+        f"- {f['name']}, {f['points']}/{f['most']}: {f['detail']}" for f in result["risk_factors"] if f["points"]
+    )
+    yield ""
+    at, name = changes.at, changes.name
+    sections: tuple[tuple[str, str, Sequence[str], Callable[[Any], Sequence[str]]], ...] = (
+        (
+            "Callers left behind",
+            "broken_callers",
+            ("Where", "Caller", "Why"),
+            lambda b: (at(b), name(b), changes.cause(b)),
+        ),
+        (
+            "Changed",
+            "changed",
+            ("Change", "Where", "Symbol", "Detail"),
+            lambda c: (c["change"], at(c), name(c), changes.detail(c)),
+        ),
+        ("No test is known to reach", "untested", ("Where", "Symbol"), lambda u: (at(u), name(u))),
+        ("Affected", "affected", ("Where", "Symbol", "Chain"), lambda a: (at(a), name(a), changes.chain(a))),
+        ("Likely tests", "likely", ("Where", "Test", "Chain"), lambda t: (at(t), name(t), changes.chain(t))),
+    )
+    for number, (title, key, heads, row) in enumerate(sections):
+        yield from _table(title, heads, result[key], result[f"{key}_total"], row, folded=number > 2)
+    yield from _table(
+        "Gaps",
+        ("Kind", "Where", "Why"),
+        answer.gaps,
+        answer.gaps_total,
+        lambda g: (g["kind"], place(g["file"], g["line"]), g["reason"]),
+    )
+    yield changes.selection(result)
+    script = [safe(command["command"]) for command in result["commands"]]
+    if script and sum(map(len, script)) > _COMMAND_CHARS:
+        yield "`lsp-indexer tests` prints the commands."
+    elif script:
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", "".join(script))))
+        yield from ("", f"{fence}sh", *script, fence)

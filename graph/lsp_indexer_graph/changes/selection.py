@@ -1,0 +1,184 @@
+"""Which tests can run a symbol.
+
+Call edges alone miss most of them, so this walk also goes through every gap: from a symbol to whatever holds it,
+names it on an untyped value, makes instances of its class, or imports code that runs it.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ..drift import Drift
+from ..model import family
+from ..queries.gaps import GapFinder
+from ..queries.hops import incoming, related
+from ..view import Node, View
+
+CALLS = "calls"
+IMPORTS = "imports: the code runs, or is stored, when a module loads"
+EVERYTHING = ""  # stands for the whole suite
+_GAPS = {
+    "unresolved": "unresolved sites with the same name",
+    "reflection": "computed lookups",
+    "unread": "files that were not precisely read",
+}
+_SILENT_USES = ("type", "import", "export")
+Widening = tuple[str, str]  # the node that is reached, and by what
+
+
+class Selector:
+    def __init__(self, view: View, drift: Drift | None) -> None:
+        self.view = view
+        self.finder = GapFinder(view, drift)
+        self._steps: dict[str, list[Widening]] = {}
+
+    @cached_property
+    def cases(self) -> dict[str, list[str]]:
+        """The test cases of each file."""
+        found: dict[str, list[str]] = {}
+        for node in self.view.nodes("test AND kind != 'file' AND role != 'suite'"):
+            found.setdefault(node.file, []).append(node.id)
+        return found
+
+    def select(self, seeds: Iterable[str]) -> dict[str, str]:
+        """Each test case that may run one of the seeds, with the first thing but a call that led to it."""
+        chosen: dict[str, str] = {}
+        plain: list[str] = []
+        for seed in map(self.view.node, seeds):
+            owner = self.view.parent(seed.id) if seed.kind == "method" and not seed.test else None
+            if owner is None or owner.kind != "class" or seed.role == "hook":
+                plain.append(seed.id)
+            else:  # however it is called, a test must also get hold of its class
+                holding = self._tests(self._reach([owner.id, *related(self.view, owner.id, "extends", upward=False)]))
+                chosen = {
+                    test: why for test, why in self._tests(self._reach([seed.id])).items() if test in holding
+                } | chosen
+        return chosen | self._tests(self._reach(plain))
+
+    def _reach(self, seeds: list[str]) -> dict[str, str]:
+        reached = dict.fromkeys(seeds, CALLS)
+        sure, wider = list(seeds), list[Widening]()
+        while sure:  # what calls alone reach is taken first, so that no widening is blamed for it
+            for current in sure:
+                for other, why in self._from(current):
+                    if other not in reached and why == CALLS:
+                        reached[other] = reached[current]
+                        sure.append(other)
+                    elif other not in reached:
+                        wider.append((other, why if reached[current] == CALLS else reached[current]))
+            fresh = {other: why for other, why in reversed(wider) if other not in reached}
+            reached |= fresh
+            sure, wider = list(fresh), []
+        return reached
+
+    def _tests(self, reached: dict[str, str]) -> dict[str, str]:
+        chosen = {case: why for node_id, why in reached.items() for case in self.cases.get(node_id, ())}
+        if EVERYTHING in reached:
+            chosen = {case: reached[EVERYTHING] for cases in self.cases.values() for case in cases} | chosen
+        return chosen | {i: why for i, why in reached.items() if i in self._case_ids}
+
+    @cached_property
+    def _case_ids(self) -> set[str]:
+        return {case for cases in self.cases.values() for case in cases}
+
+    def _from(self, node_id: str) -> list[Widening]:
+        if node_id not in self._steps:
+            node = self.view.find(node_id)
+            found = () if node is None else self._from_file(node) if node.kind == "file" else self._from_symbol(node)
+            self._steps[node_id] = list(dict.fromkeys(found))
+        return self._steps[node_id]
+
+    def _from_file(self, file: Node) -> Iterator[Widening]:
+        yield from ((edge.source, IMPORTS) for edge in self.view.into(file.id, "imports"))
+        folder = posixpath.dirname(file.id)
+        if file.name in ("conftest.py", "__init__.py"):
+            inside = (
+                p
+                for p, r in self.view.files.items()
+                if r.language == "python" and (not folder or p.startswith(folder + "/"))
+            )
+            yield from ((path, IMPORTS) for path in inside)
+        elif file.language == "go":
+            yield from ((p, IMPORTS) for p in self.view.files if p.endswith(".go") and posixpath.dirname(p) == folder)
+        elif any(word in file.name.lower() for word in (".config.", "setup")) and family(file.language) == "typescript":
+            yield EVERYTHING, "a file that a test runner may load for every test"
+
+    def _from_symbol(self, node: Node) -> Iterator[Widening]:
+        view = self.view
+        for hop in incoming(view, node.id, "calls", "references"):
+            if hop.via == "callback" or hop.via in _SILENT_USES:
+                continue  # whoever passed the callback holds a reference
+            why = "dispatch" if hop.dispatch else "fixtures" if hop.via == "fixture" else "uses as a value"
+            if hop.edge == "calls":
+                yield hop.source, CALLS if why == "uses as a value" else why
+            else:
+                yield from ((self._holder(view.node(hop.source).file, line, hop.source), why) for line in hop.lines)
+        parent = view.parent(node.id)
+        if node.kind in ("class", "interface", "type"):
+            yield from (
+                (edge.source, "inheritance") for edge in view.into(node.id, "extends") if edge.via != "structure"
+            )
+        if node.kind in ("interface", "type", "variable"):  # Go makes instances by naming the type
+            yield from (
+                (edge.source, "uses as a value") for edge in view.into(node.id, "references") if edge.via == "type"
+            )
+        if node.kind == "variable" and node.language != "python" and view.out_of(node.id, "calls"):
+            yield node.file, IMPORTS
+        if parent is not None and (node.test or node.role in ("hook", "suite")):
+            yield from self._from_test_code(node, parent)
+        elif parent is not None and node.role != "fixture" and (node.implicit or node.escapes):
+            yield from self._from_unseen_callers(node, parent)
+        elif parent is not None and node.role == "constructor":
+            yield parent.id, "implicit calls"
+        for entry in self.finder.hiding_callers(node):
+            file, line = entry["file"], entry["line"]
+            if entry["kind"] in _GAPS and file and not node.test:
+                yield from ((owner, _GAPS[entry["kind"]]) for owner in self._owners(file, line))
+
+    def _from_test_code(self, node: Node, parent: Node) -> Iterator[Widening]:
+        if node.role == "suite" or (node.role == "hook" and parent.role == "suite"):
+            suite = node if node.role == "suite" else parent
+            yield from ((edge.target, "fixtures") for edge in self.view.out_of(suite.id, "contains"))
+        elif node.role == "hook":
+            yield node.file, "fixtures"
+        if parent.kind == "class":  # a subclass runs what it inherits, under its own name
+            yield from (
+                (self.view.node(c).file, "inheritance") for c in related(self.view, parent.id, "extends", upward=False)
+            )
+
+    def _from_unseen_callers(self, node: Node, parent: Node) -> Iterator[Widening]:
+        if "entry point" in node.implicit or (node.name == "main" and node.language == "go"):
+            yield EVERYTHING, "an entry point, which a test can run as a program"
+        elif node.escapes or "generator" not in node.implicit:  # a generator's callers are known
+            homes = [parent.id]
+            if node.language == "go" and node.kind == "method":
+                named = self.view.nodes("name = ? AND kind = 'type'", node.qualname.partition(".")[0])
+                homes = [t.id for t in named if posixpath.dirname(t.file) == posixpath.dirname(node.file)]
+            yield from ((home, "implicit calls" if node.implicit else "uses as a value") for home in homes)
+
+    def _holder(self, file: str, line: int, source: str) -> str:
+        """In Python the file owns a top-level assignment, but only the variable's users get the value."""
+        if (
+            source != file
+            or not file.endswith(".py")
+            or any(str(line) in e.lines.split() for e in self.view.out_of(file, "calls"))
+        ):
+            return source
+        variables = self.view.nodes("file = ? AND kind = 'variable' AND ? BETWEEN start_line AND end_line", file, line)
+        return variables[0].id if variables and self.view.into(variables[0].id, "references", "calls") else source
+
+    def _owners(self, file: str, line: int | None) -> list[str]:
+        if self.view.find(file) is None:
+            return [EVERYTHING]
+        if line is None:
+            return [node.id for node in self.view.nodes("file = ?", file)]
+        return self._site_owners.get((file, line), [file])
+
+    @cached_property
+    def _site_owners(self) -> dict[tuple[str, int], list[str]]:
+        found: dict[tuple[str, int], list[str]] = {}
+        for file, line, owner in self.view.db.execute("SELECT DISTINCT file, line, owner FROM open_sites"):
+            found.setdefault((file, line), []).append(owner)
+        return found

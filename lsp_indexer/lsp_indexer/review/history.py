@@ -1,0 +1,104 @@
+"""What git knows of the two sides of a change."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from lsp_indexer_graph.errors import IndexerError
+
+from .. import git, languages
+from ..discovery import STATE, printable
+
+EMPTY = "the empty repository"
+_PROSE = re.compile(
+    r"(?i)(^|/)(licen[sc]e|authors|codeowners|notice|\.gitignore|\.editorconfig|lsp-indexer\.[^/]*)$|\.(md|rst|adoc)$|^(docs?|\.github)/"
+)
+_FETCH = (
+    "Fetch the history: `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions and `GIT_DEPTH: 0` in GitLab."
+)
+
+
+def _must(root: Path, *arguments: str, given: bytes = b"") -> bytes:
+    if (output := git.run(root, *arguments, given=given)) is None:
+        hint = "Run it in a git checkout, or compare two graphs with --base-graph and --graph."
+        raise IndexerError("git", f"`git {arguments[0]}` failed in {root}.", hint)
+    return output
+
+
+def base_commit(root: Path, reference: str | None, *, merge_base: bool) -> str:
+    """HEAD, or where HEAD parted from `reference`."""
+    shallow = _must(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    head = git.commit_of(root, "HEAD")
+    if reference is None:
+        return head or EMPTY
+    found = git.commit_of(root, reference)
+    if found and merge_base and head:
+        found = (git.run(root, "merge-base", found, head) or b"").decode().strip()
+    if not found:
+        message = f"The history that leads to {reference!r} is missing" + (
+            ": this clone is shallow." if shallow else "."
+        )
+        raise IndexerError(
+            "missing_history", message, _FETCH if shallow else f"Check the name, or `git fetch` it. {_FETCH}"
+        )
+    return found
+
+
+def contents(root: Path, commit: str | None) -> dict[str, bytes]:
+    """The sources and manifests under the root in a commit, or with None in the staging area."""
+    if commit == EMPTY:
+        return {}
+    listing = _must(root, "ls-tree", "-r", "-z", commit) if commit else _must(root, "ls-files", "-s", "-z")
+    blobs: dict[str, bytes] = {}
+    for entry in listing.split(b"\0")[:-1]:
+        fields, _, name = entry.partition(b"\t")
+        path = printable(os.fsdecode(name))
+        is_plain = fields.startswith(b"100") and not {"..", ".git", "", STATE} & set(
+            path.replace("\\", "/").lower().split("/")
+        )
+        if is_plain and ":" not in path[:2] and (languages.language_of(path) or languages.manifest_of(path)):
+            blobs[path] = fields.split()[2 if commit else 1]
+    data = _must(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob in blobs.values()))
+    found: dict[str, bytes] = {}
+    offset = 0
+    for path in blobs:
+        start = data.index(b"\n", offset) + 1
+        if not (size := data[offset:start].split()[-1]).isdigit():
+            raise IndexerError(
+                "missing_history", f"This clone lacks the earlier content of {path}.", "Clone without --filter."
+            )
+        found[path], offset = data[start : start + int(size)], start + int(size) + 1
+    return found
+
+
+def other_changes(root: Path, commit: str, *, staged: bool) -> tuple[str, ...]:
+    """Changed files that are neither source nor prose: data, templates, configuration."""
+    if commit == EMPTY:
+        return ()
+    options = [
+        "--name-only",
+        "-z",
+        "--relative",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-renames",
+        "--ignore-submodules=dirty",
+    ]
+    listing = git.run_without_filters(root, "diff", *options, *["--cached"] * staged, commit, "--") or b""
+    listing += b"" if staged else _must(root, "ls-files", "-z", "--others", "--exclude-standard")
+    paths = (printable(path) for path in os.fsdecode(listing).split("\0")[:-1])
+    return tuple(
+        p
+        for p in paths
+        if not languages.language_of(p)
+        and not _PROSE.search(p)
+        and "__pycache__" not in p
+        and not p.endswith((".sarif", ".graphml"))
+    )
+
+
+def prefix(root: Path) -> str:
+    """The root's path in its repository."""
+    return os.fsdecode(git.run(root, "rev-parse", "--show-prefix") or b"").rstrip("\n")

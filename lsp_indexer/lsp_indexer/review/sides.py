@@ -1,0 +1,137 @@
+"""Get a graph of each side of a change, without touching the working tree or the index."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import posixpath
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lsp_indexer_graph import files
+from lsp_indexer_graph.changes.review import Sides
+from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.model import Graph
+from lsp_indexer_graph.storage import Storage
+from lsp_indexer_graph.view import View
+
+from .. import indexing
+from ..discovery import Tree
+from ..progress import Progress
+from ..queries import Index, stored
+from ..state import State
+from . import history
+
+_ENVIRONMENTS = ("node_modules", ".venv", "venv", "env", "vendor", "dist")
+
+
+@contextmanager
+def sides_of(
+    state: State,
+    reference: str | None,
+    progress: Progress,
+    *,
+    staged: bool,
+    merge_base: bool,
+    graph: Storage | None = None,
+) -> Iterator[Sides]:
+    """The base is a commit. The head is the working tree, or the staging area."""
+    if graph is None:
+        state.require_graph()
+    commit = history.base_commit(state.root, reference, merge_base=merge_base)
+    with ExitStack() as stack:
+        builder = _Builder(state, graph or state.storage, progress, stack)
+        stale = Index(state.root, graph=graph and graph.path).status().stale
+        if staged:
+            head = builder.of_contents("staged", history.contents(state.root, None), [])
+        else:
+            head = builder.of_working_tree() if stale else builder.opened(builder.index)
+        problems: tuple[str, ...] = ()
+        wanted = history.contents(state.root, commit)
+        try:
+            base = builder.of_contents("base", wanted, [state.snapshots / f"{commit}.graphml"])
+        except (OSError, IndexerError) as error:
+            base, problems = builder.opened(builder.index), (f"the base could not be indexed: {error}",)
+        yield Sides(base, head, commit, stale, problems, history.other_changes(state.root, commit, staged=staged))
+
+
+class _Builder:
+    def __init__(self, state: State, index: Storage, progress: Progress, stack: ExitStack) -> None:
+        self.state = state
+        self.index = index
+        self.progress = progress
+        self.stack = stack
+        self.meta = index.meta()
+        mode, flags = indexing.choices(self.meta)
+        self.request = indexing.make_request(state, flags, {}, precise=mode == "precise")
+
+    def opened(self, storage: Storage) -> View:
+        return self.stack.enter_context(closing(storage.view()))
+
+    def _scratch(self) -> Path:
+        from lsp_indexer_servers.places import cache_dir
+
+        for home in (cache_dir(), self.state.folder):
+            with suppress(OSError):
+                home.mkdir(parents=True, exist_ok=True)
+                return Path(self.stack.enter_context(TemporaryDirectory(prefix="review-", dir=home))).resolve()
+        raise IndexerError(
+            "disk", f"Neither {cache_dir()} nor {self.state.folder} is writable.", "Set LSP_INDEXER_CACHE."
+        )
+
+    def _build(self, state: State, seed: Graph, *, precise: bool) -> State:
+        from ..build.indexer import Indexer
+
+        state.folder.mkdir()
+        with suppress(OSError):
+            shutil.copyfile(self.state.scans, state.scans)
+        settings = self.request.settings
+        venv = str(self.state.root / settings.venv) if settings.venv else ""
+        request = replace(self.request, seed=seed, precise=precise, settings=settings._replace(venv=venv))
+        with closing(Indexer(state, self.progress)) as indexer:
+            indexer.run(replace(request, meta={"mode": self.meta.get("mode", "")}))
+        return state
+
+    def of_working_tree(self) -> View:
+        """For a stale index: what it knows, with the changed files read but no server asked."""
+        elsewhere = State(self.state.root, self._scratch() / "head")
+        return self.opened(self._build(elsewhere, self.index.load(), precise=False).storage)
+
+    def of_contents(self, name: str, contents: dict[str, bytes], snapshots: list[Path]) -> View:
+        root = self._scratch() / (self.state.root.name or "root")
+        self._lay_out(root, contents)
+        tree = Tree(root, self.request.settings)
+        wanted = {path: hashlib.sha256(tree.read(path, 1 << 40)).hexdigest() for path in tree.status}
+        kept = self.state.folder / f"{name}.graphml"
+        for storage in (self.index, *(stored(p) for p in (*snapshots, kept) if p.is_file() and not p.is_symlink())):
+            with suppress(IndexerError):
+                view = self.opened(storage)
+                same = view.hashes() | json.loads(view.meta.get("manifests") or "{}") == wanted
+                alike = all(view.meta.get(key) == self.meta.get(key) for key in ("mode", "flags"))
+                current = storage.path != kept or view.meta.get("environment") == self.meta.get("environment")
+                if same and alike and current and (storage is self.index or view.meta.get("inputs")):
+                    return view
+        built = self._build(State(root), self.index.load(), precise=self.request.precise)
+        with suppress(OSError), files.replacing(kept) as temporary:
+            shutil.copyfile(built.graph, temporary)
+        return self.opened(built.storage)
+
+    def _lay_out(self, root: Path, contents: dict[str, bytes]) -> None:
+        """Those files, in today's environment."""
+        root.mkdir()
+        today = Tree(self.state.root, self.request.settings)
+        for path, data in contents.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            if path in today.status and today.status[path].st_size > len(data):
+                with suppress(OSError):  # git may have changed the line ends on checkout
+                    data = now if (now := today.read(path)).replace(b"\r\n", b"\n") == data else data
+            (root / path).write_bytes(data)
+        for folder in {"", *map(posixpath.dirname, today.manifests)}:
+            for name in _ENVIRONMENTS:
+                if (today.root / folder / name).is_dir() and (root / folder).is_dir():
+                    with suppress(OSError):
+                        (root / folder / name).symlink_to(today.root / folder / name, target_is_directory=True)

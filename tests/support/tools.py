@@ -1,0 +1,29 @@
+"""Programs that only the tests need, installed once into the user's cache."""
+
+import os
+import subprocess
+
+from filelock import FileLock
+
+from lsp_indexer_servers.places import cache_dir
+
+NPM = ["vitest@3.2.4", "jest@29.7.0", "@microsoft/jest-sarif@1.0.0-beta.0"]
+ACTIONLINT = "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"
+
+
+def _once(name, command, env=None):
+    home = cache_dir() / "test-tools" / name
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / "lock"):
+        if not (home / "done").exists() or (home / "done").read_text() != str(command):
+            subprocess.run(command, cwd=home, env={**os.environ, **(env(home) if env else {})}, check=True)
+            (home / "done").write_text(str(command))
+    return home
+
+
+def node_modules():
+    return _once("npm", ["npm", "install", "--silent", "--ignore-scripts", "--prefix", ".", *NPM]) / "node_modules"
+
+
+def actionlint():
+    return _once("go", ["go", "install", ACTIONLINT], lambda home: {"GOBIN": str(home)}) / "actionlint"
