@@ -159,11 +159,20 @@ def main() -> None:
             report("zod cold, against scip-typescript 0.4.0", cold(code).seconds, scip.seconds, "s", "0.5")
         if "golib" in options.parts:
             code = common.corpus(options.work, "golib")
-            vet = cost(code, "go", "vet", "./...", env={"GOCACHE": str(scratch / "vet"), "CGO_ENABLED": "0"})
+            # The copied packages that import the standard library's `internal` ones stop `go vet ./...` at once.
+            loadable = ["go", "list", "-e", "-f", "{{if not (or .Error .DepsErrors)}}{{.ImportPath}}{{end}}", "./..."]
+            packages = subprocess.run(loadable, cwd=code, check=True, capture_output=True, text=True).stdout.split()
+            vet = cost(code, "go", "vet", *packages, env={"GOCACHE": str(scratch / "vet"), "CGO_ENABLED": "0"})
             shutil.rmtree(code / ".lsp-indexer", ignore_errors=True)
             empty = {"GOCACHE": str(scratch / "go"), "GOPLSCACHE": str(scratch / "gopls")}
             ours = cost(code, common.INDEXER, "index", "--precise", env=empty)
-            report("golib cold, against `go vet ./...`, both with empty caches", ours.seconds, vet.seconds, "s", "")
+            report(
+                f"golib cold, against `go vet` on the {len(packages)} packages that it loads; empty caches",
+                ours.seconds,
+                vet.seconds,
+                "s",
+                "",
+            )
         if "django" in options.parts:
             django(options.work, scratch, "tenfold" in options.parts)
 

@@ -10,6 +10,7 @@ from lsp_indexer_graph import reports as graph
 from lsp_indexer_graph.changes import reports as changes
 
 from . import reports
+from .exporting import Exported
 
 RESULTS: dict[str, type] = {
     **dict.fromkeys(("index", "update", "watch", "merge"), reports.IndexReport),
@@ -24,6 +25,7 @@ RESULTS: dict[str, type] = {
     "diff": changes.Diff,
     "tests": changes.Tests,
     "risk": changes.Risk,
+    **dict.fromkeys(("export", "graph"), Exported),
     "snapshot": reports.Snapshots,
     "servers": reports.Servers,
     "doctor": reports.Diagnosis,

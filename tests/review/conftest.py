@@ -16,7 +16,8 @@ def kept(a):
 def lonely():
     return 0
 """,
-    "app.py": "import lib\n\n\ndef uses_gone():\n    return lib.gone(1)\n\n\ndef uses_kept():\n    return lib.kept(1)\n",
+    "app.py": "import lib\n\n\ndef uses_gone():\n    return lib.gone(1)\n"
+    "\n\ndef uses_kept():\n    return lib.kept(1)\n",
     "test_app.py": "import app\n\n\ndef test_gone():\n    app.uses_gone()\n\n\ndef test_kept():\n    app.uses_kept()\n",
     "lsp-indexer.toml": 'servers = ["ty"]\n',
 }

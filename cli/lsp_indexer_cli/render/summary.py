@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..output import count
@@ -72,7 +72,7 @@ def _size(result: dict[str, Any]) -> str:
     return f"{count(files, 'file')}, {count(result['symbols'], 'symbol')}, {count(result['edges'], 'edge')}"
 
 
-def gates(result: dict[str, Any]) -> Iterator[str]:
+def gates(result: Mapping[str, Any]) -> Iterator[str]:
     yield from (f"Gate {g['name']} {'passed' if g['passed'] else 'FAILED'}: {g['detail']}" for g in result["gates"])
 
 

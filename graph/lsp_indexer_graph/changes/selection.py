@@ -7,8 +7,11 @@ names it on an untyped value, makes instances of its class, or imports code that
 from __future__ import annotations
 
 import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from ..drift import Drift
 from ..model import family
@@ -25,13 +28,27 @@ _GAPS = {
     "unread": "files that were not precisely read",
 }
 _SILENT_USES = ("type", "import", "export")
+_STARTS = re.compile(
+    r"subprocess\.|runpy\.|pexpect\.|os\.(system|popen|exec|spawn)|asyncio\.create_sub|os/exec\.|child_process|execa"
+)
+_GENERATOR = "a generator's body runs wherever its result is iterated over"
 Widening = tuple[str, str]  # the node that is reached, and by what
+
+
+def _serves_module(node: Node) -> bool:
+    """A module's `__getattr__` can run for any importer, but hands a value only to code that asks for it by name."""
+    return node.name == "__getattr__" and node.kind == "function"
+
+
+def _file_in(reason: str) -> str:
+    return reason.partition(" in a string in ")[2].rpartition(", which")[0]
 
 
 class Selector:
     def __init__(self, view: View, drift: Drift | None) -> None:
         self.view = view
         self.finder = GapFinder(view, drift)
+        self._running: dict[str, int] = {}
         self._steps: dict[str, list[Widening]] = {}
 
     @cached_property
@@ -44,18 +61,51 @@ class Selector:
 
     def select(self, seeds: Iterable[str]) -> dict[str, str]:
         """Each test case that may run one of the seeds, with the first thing but a call that led to it."""
-        chosen: dict[str, str] = {}
-        plain: list[str] = []
-        for seed in map(self.view.node, seeds):
-            owner = self.view.parent(seed.id) if seed.kind == "method" and not seed.test else None
-            if owner is None or owner.kind != "class" or seed.role == "hook":
-                plain.append(seed.id)
-            else:  # however it is called, a test must also get hold of its class
-                holding = self._tests(self._reach([owner.id, *related(self.view, owner.id, "extends", upward=False)]))
-                chosen = {
-                    test: why for test, why in self._tests(self._reach([seed.id])).items() if test in holding
-                } | chosen
-        return chosen | self._tests(self._reach(plain))
+        seeds = list(seeds)
+        seeds += [node.file for node in map(self.view.node, seeds) if _serves_module(node)]
+        self._solve(seeds)
+        running = reduce(or_, (self._running[seed] for seed in seeds), 0)
+        return {case: why for case, why in self._tests(self._reach(seeds)).items() if running & self._bits[case]}
+
+    def _class_of(self, node_id: str) -> str | None:
+        node = self.view.find(node_id)
+        plain = node is not None and node.kind == "method" and not self.view.files[node.file].test
+        owner = self.view.parent(node_id) if node is not None and node.kind == "method" else None
+        if owner is None or owner.kind != "class":
+            return None
+        members = (self.view.node(edge.target) for edge in self.view.out_of(owner.id, "contains"))
+        is_test_code = not plain and any(m.test or m.role in ("hook", "fixture") for m in members)
+        return None if is_test_code else owner.id
+
+    def _solve(self, seeds: list[str]) -> None:
+        """Find the tests that can run each node, as bits. To run a method, they must also reach its class."""
+        running, order = self._running, [seed for seed in dict.fromkeys(seeds) if seed not in self._running]
+        running |= dict.fromkeys(order, 0)
+        feeds: dict[str, list[str]] = defaultdict(list)
+        rules: dict[str, tuple[int, list[str], str | None]] = {}
+        for node_id in order:
+            own = (
+                -1
+                if node_id == EVERYTHING
+                else sum(self._bits.get(c, 0) for c in (node_id, *self.cases.get(node_id, ())))
+            )
+            sources, cls = [other for other, _ in self._from(node_id)], self._class_of(node_id)
+            rules[node_id] = own, sources, cls
+            for other in (*sources, *[cls] * bool(cls)):
+                assert other is not None
+                feeds[other].append(node_id)
+                if other not in running:
+                    running[other] = 0
+                    order.append(other)
+        pending = dict.fromkeys(reversed(order))
+        while pending:
+            batch, pending = pending, {}
+            for node_id in batch:
+                own, sources, cls = rules[node_id]
+                bits = own | (reduce(or_, map(running.__getitem__, sources), 0) & (running[cls] if cls else -1))
+                if bits != running[node_id]:
+                    running[node_id] = bits
+                    pending |= dict.fromkeys(feeds[node_id])
 
     def _reach(self, seeds: list[str]) -> dict[str, str]:
         reached = dict.fromkeys(seeds, CALLS)
@@ -77,11 +127,11 @@ class Selector:
         chosen = {case: why for node_id, why in reached.items() for case in self.cases.get(node_id, ())}
         if EVERYTHING in reached:
             chosen = {case: reached[EVERYTHING] for cases in self.cases.values() for case in cases} | chosen
-        return chosen | {i: why for i, why in reached.items() if i in self._case_ids}
+        return chosen | {i: why for i, why in reached.items() if i in self._bits}
 
     @cached_property
-    def _case_ids(self) -> set[str]:
-        return {case for cases in self.cases.values() for case in cases}
+    def _bits(self) -> dict[str, int]:
+        return {case: 1 << number for number, case in enumerate(c for cases in self.cases.values() for c in cases)}
 
     def _from(self, node_id: str) -> list[Widening]:
         if node_id not in self._steps:
@@ -111,10 +161,11 @@ class Selector:
             if hop.via == "callback" or hop.via in _SILENT_USES:
                 continue  # whoever passed the callback holds a reference
             why = "dispatch" if hop.dispatch else "fixtures" if hop.via == "fixture" else "uses as a value"
-            if hop.edge == "calls":
+            if hop.edge == "calls" and node.kind != "class":
                 yield hop.source, CALLS if why == "uses as a value" else why
             else:
-                yield from ((self._holder(view.node(hop.source).file, line, hop.source), why) for line in hop.lines)
+                holders = (self._holder(view.node(hop.source).file, line, hop.source) for line in hop.lines)
+                yield from ((holder, CALLS if hop.edge == "calls" else why) for holder in holders)
         parent = view.parent(node.id)
         if node.kind in ("class", "interface", "type"):
             yield from (
@@ -150,21 +201,35 @@ class Selector:
 
     def _from_unseen_callers(self, node: Node, parent: Node) -> Iterator[Widening]:
         if "entry point" in node.implicit or (node.name == "main" and node.language == "go"):
-            yield EVERYTHING, "an entry point, which a test can run as a program"
-        elif node.escapes or "generator" not in node.implicit:  # a generator's callers are known
+            yield from ((starter, "programs that tests start") for starter in self._starters)
+        elif _serves_module(node):
+            return
+        elif "named in a string" in node.escapes and not node.implicit.replace(_GENERATOR, ""):
+            yield from ((owner, _GAPS["reflection"]) for owner in self._lookers)
+            yield from [(file, _GAPS["reflection"])] if (file := _file_in(node.escapes)) in self.cases else ()
+        elif node.kind == "class" and ("metaclass" in node.escapes or "subclass" in node.escapes):
+            bases = related(self.view, node.id, "extends", upward=True)  # whatever uses these can come by it
+            yield from ((base, "inheritance") for base in bases if self.view.node(base).file)
+        elif node.escapes or node.implicit != _GENERATOR:  # a generator's callers are known
             homes = [parent.id]
             if node.language == "go" and node.kind == "method":
                 named = self.view.nodes("name = ? AND kind = 'type'", node.qualname.partition(".")[0])
                 homes = [t.id for t in named if posixpath.dirname(t.file) == posixpath.dirname(node.file)]
             yield from ((home, "implicit calls" if node.implicit else "uses as a value") for home in homes)
 
+    @cached_property
+    def _starters(self) -> list[str]:
+        """The code that starts a process or runs a module."""
+        externals = (node for node in self.view.nodes("kind = 'external'") if _STARTS.match(node.qualname))
+        return [edge.source for node in externals for edge in self.view.into(node.id, "calls")]
+
+    @cached_property
+    def _lookers(self) -> list[str]:
+        return [site.owner for site in self.view.openings("kind = 'reflection' AND name = '*'")]
+
     def _holder(self, file: str, line: int, source: str) -> str:
         """In Python the file owns a top-level assignment, but only the variable's users get the value."""
-        if (
-            source != file
-            or not file.endswith(".py")
-            or any(str(line) in e.lines.split() for e in self.view.out_of(file, "calls"))
-        ):
+        if source != file or not file.endswith(".py"):
             return source
         variables = self.view.nodes("file = ? AND kind = 'variable' AND ? BETWEEN start_line AND end_line", file, line)
         return variables[0].id if variables and self.view.into(variables[0].id, "references", "calls") else source

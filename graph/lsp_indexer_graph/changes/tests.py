@@ -65,6 +65,9 @@ def tests_for(selector: Selector, seeds: list[str], limit: int, everything: Iter
             tests += [SelectedTest(**ref(view.node(case)), why=chosen[case]) for case in picked]
     own = [Chained(**ref(n), depth=0, chain=[n.id], step=_itself(n)) for n in map(view.node, seeds) if n.id in chosen]
     likely = own + [entry for entry in chained(view, walk(view, _with_owners(view, seeds))) if entry["id"] in chosen]
+    if not likely:  # the next best chain ends at a method's class
+        owners = [owner.id for seed in seeds if view.node(seed).kind == "method" and (owner := view.parent(seed))]
+        likely = [entry for entry in chained(view, walk(view, owners)) if entry["id"] in chosen]
     likely.sort(key=lambda entry: (chosen[entry["id"]] != CALLS, entry["depth"]))
     total = sum(map(len, cases.values()))
     whole = bool(total) and len(chosen) == total and (bool(reasons) or any(why != CALLS for why in chosen.values()))

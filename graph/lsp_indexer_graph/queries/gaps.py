@@ -102,8 +102,12 @@ class GapFinder:
                 yield gap("unread", path, None, _STALE)
 
     @cached_property
-    def _lookups(self) -> list[Opening]:
-        return self.view.openings("kind = 'reflection'")
+    def _lookups(self) -> dict[str, list[Opening]]:
+        """By the name that each looks for; patterns are all under `*`."""
+        found: dict[str, list[Opening]] = {}
+        for site in self.view.openings("kind = 'reflection'"):
+            found.setdefault("*" if "*" in site.name else site.name, []).append(site)
+        return found
 
     def _by_reflection(self, node: Node) -> Iterator[Gap]:
         owner = self.view.parent(node.id)
@@ -114,7 +118,7 @@ class GapFinder:
         if node.language == "go" and not node.public:
             return
         holders: set[str] | None = None
-        for site in self._lookups:
+        for site in (*self._lookups.get("*", ()), *self._lookups.get(node.name, ())):
             prefix, star, suffix = site.name.partition("*")
             fits = node.name.startswith(prefix) and node.name.endswith(suffix) if star else node.name == prefix
             if not fits or site.family != family(node.language):

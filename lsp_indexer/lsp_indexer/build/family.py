@@ -37,6 +37,7 @@ class Family:
         self.excuses: dict[str, str] = dict(project.unasked)  # why a file stays syntactic
         self._wanted: dict[str, dict[int, Site]] = {}
         self._answers: dict[Answer, Answer] = {}  # so that equal answers are one object
+        self._settled: set[str] = set()
         self._linker: Linker | None = None
         self._stops = invalidation.never_returning(scans.values())
         self.shapes = {path: invalidation.shapes_of(unit.scan, self._stops) for path, unit in self.units.items()}
@@ -164,7 +165,11 @@ class Family:
             unit, wanted = self.units[path], self.wanted(path)
             if not unit.answers.keys() <= wanted.keys():
                 unit.answers = {at: answer for at, answer in unit.answers.items() if at in wanted}
+        self._settled = {path for path in self.asked if self.is_settled(path)}
         vars(self).pop("reader", None)
+        if not keep:
+            self._wanted.clear()
+            vars(self).pop("_unanswered", None)
         linker = Linker(self.project.resolver(self.units))
         for unit, linked in linker.link_all(inheritance_is_virtual=self.language.inheritance_is_virtual):
             yield self._record(unit, linked)
@@ -193,6 +198,7 @@ class Family:
         assert self._linker
         earlier, self._linker = self._linker, Linker(self.project.resolver(dict(self.units)))
         unit = self.units[record.path]
+        (self._settled.add if self.is_settled(record.path) else self._settled.discard)(record.path)
         return self._record(unit, self._linker.relink(unit, earlier, record))
 
     def _record(self, unit: Unit, linked: Linked) -> FileRecord:
@@ -202,7 +208,7 @@ class Family:
         open_sites, unread = linked.open_sites, True
         if path in self.failures:
             coverage, reason = Coverage.FAILED, self.failures[path]
-        elif not self.is_settled(path):
+        elif path not in self._settled:
             coverage, reason = Coverage.SYNTACTIC, self.excuses.get(path, NOT_ASKED)
         elif scan.flaw or asked.blind:
             coverage, reason = Coverage.PARTIAL, scan.flaw or "the server knows nothing of this file"

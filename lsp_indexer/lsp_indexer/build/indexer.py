@@ -91,8 +91,6 @@ class Indexer:
             if outcome.written:
                 self.state.storage.save(outcome.graph, self._rendered)
                 self._hashes.save()
-                if not outcome.provisional:
-                    self._scanner.save()
             return outcome
 
     def _attempt(self, request: Request, hurry: bool) -> Outcome:
@@ -110,6 +108,7 @@ class Indexer:
             self._asker.warm_up(request, [job for job in survey.work if self._will_ask(request, survey, job, earlier)])
 
         scans = self._scanner.scan(survey.tree, survey.hashes, self.progress, full=request.full)
+        self._scanner.save(keep=self._warm)
         families = {
             name: Family(name, languages.load(name), project, {path: scans[path] for path in project.files})
             for name, project in survey.projects.items()

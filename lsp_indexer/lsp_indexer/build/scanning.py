@@ -86,7 +86,7 @@ class Scanner:
                 return _OnlyFacts(io.BytesIO(stored[1])).load()
         return None
 
-    def save(self) -> None:
+    def save(self, *, keep: bool) -> None:
         if self._unsaved:
             old = self._stored or {}
             self._stored = {
@@ -96,6 +96,8 @@ class Scanner:
             }
             self.write(self._stored)
             self._unsaved = False
+        if not keep:
+            self._stored = {}
 
     def read(self) -> Stored:
         with suppress(OSError, ValueError, EOFError, TypeError):

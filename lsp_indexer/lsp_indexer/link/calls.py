@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum
+from enum import IntEnum
 from typing import NamedTuple
 
 from lsp_indexer_graph.model import Openness, external_id
@@ -38,7 +38,7 @@ _GUESSED = "its targets are inferred, and it may have others"
 _MAX_GUESSES = 12
 
 
-class Outcome(Enum):
+class Outcome(IntEnum):
     INTERNAL = 0
     EXTERNAL = 1
     DYNAMIC = 2
@@ -72,6 +72,7 @@ def builtin_of(resolver: Resolver, unit: Unit, site: Site) -> str:
 class CallLinker:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
+        self._seen: dict[tuple[object, ...], Resolution] = {}
         self._reasons: dict[tuple[Unit, int], str] = {}
 
     def resolve(self, unit: Unit, site: Site) -> Resolution:
@@ -79,12 +80,18 @@ class CallLinker:
             return self._implicit(unit, site)
         answer = unit.answers.get(site.position) if site.name else None
         if answer is None and (name := builtin_of(self.resolver, unit, site)):
-            return Resolution(Outcome.EXTERNAL, [Target(external_id(unit.scan.language, name), "extracted", "scope")])
+            return self._shared(
+                Resolution(Outcome.EXTERNAL, [Target(external_id(unit.scan.language, name), "extracted", "scope")])
+            )
         if answer and answer[1:] and answer[1] != VARIABLE:
-            return self._answered(unit, site, answer[0], answer[1:])
+            return self._shared(self._answered(unit, site, answer[0], answer[1:]))
         return self._inferred(
             unit, site, variable=bool(answer and answer[1:]) or not site.name or site.position in unit.scan.local_calls
         )
+
+    def _shared(self, found: Resolution) -> Resolution:
+        """Most sites resolve just as many others do, and one object serves them all."""
+        return self._seen.setdefault((found.outcome, found.openness, *found.targets), found)
 
     def _answered(self, unit: Unit, site: Site, via: str, ids: tuple[str, ...]) -> Resolution:
         resolver = self.resolver

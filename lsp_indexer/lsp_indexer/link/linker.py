@@ -45,9 +45,10 @@ class Linker:
         units = list(self.resolver.units.values())
         self._resolve_calls(units)
         self._collect_aliases()
+        _ = self._loose_generators  # needs every file's resolutions, which are let go one by one below
         for unit in units:
             symbols = tuple(self._symbol(unit, definition) for definition in _in_order(unit))
-            yield unit, self._link(unit, symbols, self.dispatch.edges[unit].values())
+            yield unit, self._link(unit, symbols, self.dispatch.edges.pop(unit, {}).values())
 
     def relink(self, unit: Unit, earlier: Linker, record: FileRecord) -> Linked:
         """Link one edited file whose declarations are unchanged, with what `earlier` concluded about the rest."""
@@ -123,7 +124,7 @@ class Linker:
         open_sites: list[OpenSite] = []
         outcomes: Counter[Outcome] = Counter()
         uses = [(site, self.uses.resolve(unit, site)) for site in scan.uses]
-        for site, found in [*zip(scan.calls, self.resolved[unit], strict=True), *uses]:
+        for site, found in [*zip(scan.calls, self.resolved.pop(unit), strict=True), *uses]:
             if found is NOTHING:
                 continue
             owner, line = ids[site.owner], scan.line(site.position)
@@ -138,6 +139,7 @@ class Linker:
         for site in scan.uses:
             for pattern, within in self.reflection.reach(unit, site) if site.kind == LOOKUP else ():
                 reason = "a computed lookup" + (f" of `{pattern}`" if pattern != "*" else "") + " could reach it"
+                reason = f"code that is run from a string could use `{pattern}`" if site.note == "code" else reason
                 place = ids[site.owner], pattern, scan.line(site.position)
                 open_sites.append(OpenSite(*place, str(Openness.REFLECTION), True, reason, within))
         for extra in self.resolver.extra_edges(unit):

@@ -20,6 +20,9 @@ class Reflection:
 
     def reach(self, unit: Unit, site: Site) -> Iterator[tuple[str, str]]:
         """Pairs of a name or pattern, and where it is looked up: an id, a folder ending in `/`, or anywhere."""
+        if site.note == "code":
+            yield from ((name, ANYWHERE) for name in self._quoted(unit))
+            return
         places, blind = self._places(unit, site)
         if not places and not blind:
             return
@@ -30,6 +33,13 @@ class Reflection:
                 continue
             wide = self._surroundings(unit) if blind and site.note == "called" else []
             yield from ((pattern, place) for place in ([ANYWHERE] if ANYWHERE in wide else sorted({*places, *wide})))
+
+    def _quoted(self, unit: Unit) -> list[str]:
+        """What `exec` or `eval` here could call: the symbols that strings around it spell as code."""
+        folders = tuple(self._folders(unit))
+        near = [other.scan for other in self.resolver.units.values() if other.scan.path.startswith(folders)]
+        near = [unit.scan] if unit.scan.test else near
+        return sorted(self.resolver.names.intersection(name for scan in near for name in scan.quoted_code))
 
     def _places(self, unit: Unit, site: Site) -> tuple[list[str], bool]:
         """What the receiver is known to be, and whether it may be something else."""
@@ -60,14 +70,17 @@ class Reflection:
                     found[_top(other)].add(_top(unit))
         return found
 
-    def _surroundings(self, unit: Unit) -> list[str]:
-        """Where an object of unknown type can come from: this folder, those that use it, the classes made here."""
+    def _folders(self, unit: Unit) -> list[str]:
         folders = [_top(unit)]
         for folder in folders:
             folders += sorted(self._importers[folder] - set(folders))
+        return folders
+
+    def _surroundings(self, unit: Unit) -> list[str]:
+        """Where an object of unknown type can come from: this folder, those that use it, the classes made here."""
         called = (self.resolver.denote(unit, site.expr) for site in unit.scan.calls if site.kind == facts.CALL)
         classes = [v[2].id for values in called for v in values if v[0] == SYMBOL and v[2].kind == "class"]
-        return [*folders, *filter(None, classes)]
+        return [*self._folders(unit), *filter(None, classes)]
 
     def _spellings(self, unit: Unit, expr: Expr, depth: int) -> set[str] | None:
         """Every string that an expression can be, or None if one of them is not known."""
@@ -109,7 +122,7 @@ class Reflection:
         lookups = (
             (unit, site) for unit in units for site in unit.scan.uses if site.kind == LOOKUP and site.name == "*"
         )
-        if not any(self._places(unit, site)[1] for unit, site in lookups):
+        if not any(site.note != "code" and self._places(unit, site)[1] for unit, site in lookups):
             return {}
         return {name: unit.scan.path for unit in reversed(units) for name in unit.scan.strings}
 

@@ -78,7 +78,6 @@ class Resolver(Classes):
         self.entry_points: dict[Def, str] = {}  # symbols that the project's manifests name, and why they run
         self._memo: dict[Any, Values] = {}
         self._earlier: dict[Any, Values] = {}
-        self._places: dict[int, tuple[Any, ...]] = {}  # for a name: itself, its key, and how to evaluate it
         self._orders: dict[tuple[Def, str, bool], list[list[Ref]]] = {}
         self._depth = 0
         self._operations: dict[int, Callable[..., Values]] = {
@@ -237,9 +236,8 @@ class Resolver(Classes):
             return values
         if operation == ATTR:
             return self.member(self.value(unit, base), name)
-        if (place := self._places.get(id(expr))) is None:
-            place = self._places[id(expr)] = expr, *self._place(unit, base, name, position)
-        return self._memo.get(place[1]) or self.remembered(*place[1:])
+        place = self._place(unit, base, name, position)
+        return self._memo.get(place[0]) or self.remembered(*place)
 
     def value(self, unit: Unit, expr: Expr) -> Values:
         values = self.denote(unit, expr)

@@ -196,6 +196,7 @@ class Scan:
     uses: list[Site] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
     strings: tuple[str, ...] = ()  # the strings in it that could be names
+    quoted_code: tuple[str, ...] = ()  # the names that its strings call, or write after a dot
     stars: list[str] = field(default_factory=list)  # modules whose every name is taken over
     exports: int = MODULE
     renames: list[tuple[str, str]] = field(default_factory=list)  # a name here, and the name it is exported under

@@ -58,7 +58,8 @@ class Walker:
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
         self.source = scan.text
-        self.lines = None if scan.text.isascii() else scan.text.split(b"\n")
+        lines = () if scan.text.isascii() else enumerate(scan.text.split(b"\n"))
+        self.wide_lines = {row: line for row, line in lines if not line.isascii()}
         self.scope = self.new_scope(NOWHERE)
         self.owner = NOWHERE
         self.function: Def | None = None
@@ -114,11 +115,11 @@ class Walker:
 
     def start(self, node: Node) -> int:
         row, column = node.start_point
-        return row << SHIFT | (column if self.lines is None else utf16_column(self.lines[row], column))
+        return row << SHIFT | (utf16_column(self.wide_lines[row], column) if row in self.wide_lines else column)
 
     def end(self, node: Node) -> int:
         row, column = node.end_point
-        return row << SHIFT | (column if self.lines is None else utf16_column(self.lines[row], column))
+        return row << SHIFT | (utf16_column(self.wide_lines[row], column) if row in self.wide_lines else column)
 
     # Scopes
 

@@ -70,6 +70,7 @@ _BUILTIN_CALLS = {
 }
 _DOTTED = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)[.:]([A-Za-z_]\w*)")
 _HOLE = re.compile(r"%\(?\w*\)?[sdr]|\{[^}]*\}")
+_CODE = re.compile(rb"(?<=\.)[A-Za-z_]\w*|\b[A-Za-z_]\w*(?=\()")
 _STRING = (LITERAL, "str")
 _MAX_PARTS = 200
 
@@ -77,8 +78,10 @@ _MAX_PARTS = 200
 class Expressions(Walker):
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
+        self.statement: Node | None = None  # the expression that is the statement being visited, such as a docstring
         self.patterns: dict[tuple[int, str], str] = {}  # what is known of the strings in local variables
         self.strings: list[str] = []
+        self.quoted_code: set[bytes] = set()
 
     def assign(self, target: Node, value: Expr, statement: Node) -> None:
         raise NotImplementedError
@@ -148,6 +151,8 @@ class Expressions(Walker):
             return TYPED, args[0]
         elif name in ("import_module", "__import__") and (module := self.constant(nodes[0])):
             return self.imported(module, "", "", nodes[0])
+        elif name in ("exec", "eval") and bare:
+            self.scan.uses.append(Site(LOOKUP, "*", self.start(node), self.owner, None, "code"))
         elif name == "getfixturevalue" and self.function and (fixture := self.constant(nodes[0])):
             self.function.note("requested", (*self.function.noted("requested", ()), fixture))
         elif name == "usefixtures" and self.owner == NOWHERE:  # in `pytestmark`
@@ -264,6 +269,8 @@ class Expressions(Walker):
         for child in children:
             if child.type == "interpolation":
                 self.visit(child)
+        if node.end_byte - node.start_byte > 4 and node != self.statement:
+            self.quoted_code.update(_CODE.findall(self.source, node.start_byte + 1, node.end_byte))
         if node.end_byte - node.start_byte > 200 or len(children) != 3 or children[1].type != "string_content":
             return _STRING
         text = self.source[children[1].start_byte : children[1].end_byte].decode("utf-8", "replace")

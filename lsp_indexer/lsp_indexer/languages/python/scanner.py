@@ -57,6 +57,7 @@ class PythonScanner(Statements):
                 elif symbol.parent != NOWHERE:
                     symbol.public = symbol.public and scan.defs[symbol.parent].public
         scan.strings = tuple(sorted(set(self.strings) - set(scan.extra.get("all", ()))))
+        scan.quoted_code = tuple(sorted(name.decode() for name in self.quoted_code))
         scan.doc = self._docstring(root)
         scan.sent = bytes(self.patched) if self.patched != scan.text else None
 

@@ -64,6 +64,7 @@ class Statements(Expressions):
 
     def on_expression_statement(self, node: Node) -> Expr:
         exposed, child = len(self.exposed), node.named_children[0]
+        self.statement = child
         value = self.inner(node)
         text = self.source[node.start_byte : node.end_byte]
         if self.function is None or exposed != len(self.exposed) or b"yield" in text or b":=" in text:
