@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import watchfiles
 
@@ -23,6 +23,7 @@ from .queries import StrPath
 from .reports import IndexReport
 from .state import State
 
+T = TypeVar("T")
 _QUIET_MS = 20  # a burst of changes has ended once there is none for this long
 _SETTLE_SECONDS = 3  # of quiet, before a provisional graph is made exact
 _RECHECK_SECONDS = 30  # for what no event shows: a new dependency, a server that was mended
@@ -62,7 +63,9 @@ def watch(
     )
     with closing(Indexer(state, progress, warm=True)) as indexer, closing(changes):
         due, first = 0.0, True
-        for changed in changes:  # one comes within moments, so nothing is missed while the first index is built
+        for changed in _explained(
+            changes
+        ):  # one comes within moments, so nothing is missed while the first index is built
             if not changed and time.monotonic() < due:
                 continue
             _wait_for_git(state.root)
@@ -81,6 +84,14 @@ def watch(
                 yield indexing.report(state, outcome, started)
             wait = _SETTLE_SECONDS if outcome.provisional else _RECHECK_SECONDS * (20 if outcome.failures else 1)
             first, due = False, 0 if outcome.unsettled else time.monotonic() + wait
+
+
+def _explained(changes: Iterator[T]) -> Iterator[T]:
+    try:
+        yield from changes
+    except (OSError, RuntimeError) as error:
+        hint = "Raise the system's limit on watched folders, or set WATCHFILES_FORCE_POLLING=1."
+        raise IndexerError("watch", f"Cannot watch for changes: {error}", hint) from None
 
 
 def _wait_for_git(root: Path) -> None:

@@ -164,3 +164,23 @@ def test_a_flawed_file_gives_what_can_be_read(root, flaw):
     assert "bad.py::good" in ids(answer.result["callers"]) and projects.states(root)["bad.py"] == "partial"
     assert ("unread", "bad.py") in {(gap["kind"], gap["file"]) for gap in answer.gaps}
     assert lsp_indexer.Index(root).callers("other").complete
+
+
+@pytest.mark.parametrize(("server", "extension"), SERVERS)
+def test_skipped_files_do_not_choke_the_server(root, server, extension):
+    deep = (
+        {"py": "x = ", "go": "package m\nvar x = ", "ts": "export const x = "}[extension]
+        + "(" * 50_000
+        + "1"
+        + ")" * 50_000
+    )
+    uses = {"py": "import deep\n", "go": "", "ts": 'import "./deep";\n'}[extension]
+    files = {
+        f"deep.{extension}": deep,
+        f"fine.{extension}": SOURCES[extension] + uses,
+        "video.ts": random.Random(1).randbytes(9000),
+    }
+
+    result = lsp_indexer.index(projects.write(root, files | MANIFESTS), precise=True, servers=[server]).result
+
+    assert result["failures"] == [] and projects.states(root)[f"fine.{extension}"] == "precise"

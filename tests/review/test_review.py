@@ -203,3 +203,22 @@ def test_no_single_factor_decides_the_risk(root):
 
     assert levels == {"_hub": "low", "_quiet": "low", "hub": "medium"}
     assert "3/3  blast radius" in run(root, "risk", "hub").stdout
+
+
+def test_the_base_of_a_linked_workspace_package_is_the_bases_own(root):
+    files = {
+        ".gitignore": "node_modules\n",
+        "package.json": "{}",
+        "tsconfig.json": '{"compilerOptions": {"module": "preserve"}}',
+        "lib/package.json": '{"name": "@acme/lib", "main": "index.ts"}',
+        "lib/index.ts": "export function make() { return { go() {} }; }\n",
+        "app.ts": 'import { make } from "@acme/lib";\nexport function run() { make().go(); }\n',
+    }
+    projects.commit(projects.write(root, files))
+    (root / "node_modules/@acme").mkdir(parents=True)
+    (root / "node_modules/@acme/lib").symlink_to("../../lib")
+    lsp_indexer.index(projects.write(root, {"lib/index.ts": "export function make() { return {}; }\n"}), precise=True)
+
+    result = Change(root).diff().result
+
+    assert result["calls_added"] == [] and broken(result) == [("app.ts::run", "lib/index.ts::make.go", "removed", [2])]

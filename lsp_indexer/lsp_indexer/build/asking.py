@@ -109,6 +109,7 @@ class Asker:
             ]
             held = {*job.workspace.always_open, *self._touched}
             context = [group.document(path) for path in visible if path in held or group.scans[path].altered]
+            context += group.blanks(job.workspace.files)
             questions = [group.question(path) for path in paths]
             jobs.append((job.launch, Job(questions, context, partial(answered, job), self._progress.notice)))
         for key, count in total.items():

@@ -108,6 +108,16 @@ class Family:
 
         return Document(absolute, self.language.language_id(path), text, scan.altered or bool(tail))
 
+    def blanks(self, paths: list[str]) -> list[Document]:
+        """Empty stand-ins for the skipped files that could choke a server. A merely large one still gives types."""
+        harmful = ("not text", "nested", "minified") if self.name != "go" else ()
+        return [
+            Document(self.project.tree.absolute(path), self.language.language_id(path), str, True)
+            for path in paths
+            if self.scans[path].skipped.startswith(harmful)
+            or (self.scans[path].skipped and self.scans[path].language == "javascript")
+        ]
+
     def question(self, path: str) -> Question:
         unit = self.units[path]
         missing = sorted((at, site) for at, site in self.wanted(path).items() if at not in unit.answers)

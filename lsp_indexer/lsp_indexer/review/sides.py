@@ -134,4 +134,21 @@ class _Builder:
             for name in _ENVIRONMENTS:
                 if (today.root / folder / name).is_dir() and (root / folder).is_dir():
                     with suppress(OSError):
-                        (root / folder / name).symlink_to(today.root / folder / name, target_is_directory=True)
+                        _borrow(today.root, root, Path(folder, name))
+
+
+def _borrow(today: Path, copy: Path, path: Path) -> None:
+    """Link to something installed. A workspace's link to one of its own packages leads to the copy's instead."""
+    real = (today / path).resolve()
+    if path.name == "node_modules" or (path.name.startswith("@") and not (today / path).is_symlink()):
+        (copy / path).mkdir()
+        for entry in (today / path).iterdir():
+            _borrow(today, copy, path / entry.name)
+    elif (
+        "node_modules" in path.parts
+        and real.is_relative_to(today)
+        and "node_modules" not in real.relative_to(today).parts
+    ):
+        (copy / path).symlink_to(copy / real.relative_to(today), target_is_directory=True)
+    else:
+        (copy / path).symlink_to(real, target_is_directory=real.is_dir())

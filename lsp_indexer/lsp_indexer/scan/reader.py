@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 import sys
 import time
@@ -33,22 +34,40 @@ def allow_deep_recursion() -> None:
 def scan_file(path: str, name: str, language: Language, raw: bytes) -> Scan:
     """Never raises on account of the file: one that cannot be read gives a scan that says why."""
     allow_deep_recursion()
-    scan = Scan(path, name, hashlib.sha256(raw).hexdigest())
+    sha256 = hashlib.sha256(raw).hexdigest()
     try:
-        scan.text, scan.git_lines, scan.flaw = normalise(raw, name)
-        parser = Parser(language.grammar(path))
-        tree = _parse(parser, scan.text)
-        if tree.root_node.has_error and (plainer := language.simplified(scan.text)) != scan.text:
-            tree = _parse(parser, plainer)
-        walker = language.walker(scan)
-        walker.run(tree.root_node)
-    except Unreadable as reason:
-        found = "" if str(reason) == "not text" else " ".join(sorted(words(decode(raw, name))))
-        return Scan(path, name, scan.sha256, skipped=str(reason), mentions=found if len(found) < 1 << 18 else "*")
+        return _scan(Scan(path, name, sha256), language, raw)
+    except Unreadable as unreadable:
+        reason = str(unreadable)
+    except (LookupError, ValueError, TypeError, RecursionError) as error:  # a tree that broken syntax left misshapen
+        if os.environ.get("LSP_INDEXER_DEBUG"):
+            raise
+        reason = f"syntax that could not be followed: {type(error).__name__}"
+    found = "" if reason == "not text" else " ".join(sorted(words(decode(raw, name))))
+    return Scan(path, name, sha256, skipped=reason, mentions=found if len(found) < 1 << 18 else "*")
+
+
+def _scan(scan: Scan, language: Language, raw: bytes) -> Scan:
+    scan.text, scan.git_lines, scan.flaw = normalise(raw, scan.language)
+    parser = Parser(language.grammar(scan.path))
+    tree = _parse(parser, scan.text)
+    if tree.root_node.has_error and (plainer := language.simplified(scan.text)) != scan.text:
+        tree = _parse(parser, plainer)
+    walker = language.walker(scan)
+    walker.run(tree.root_node)
     if tree.root_node.has_error and not scan.flaw:
         scan.flaw = f"syntax error: line {scan.line(walker.start(_first_error(tree.root_node)))}"
     scan.altered = scan.text != raw or scan.sent is not None
     scan.doc = scan.doc[:_DOC_CHARS]
+    _sort_out_names(scan)
+    _name_symbols(scan)
+    scan.chunks = chunks.split(scan, tree.root_node, walker, language)
+    scan.spots = chunks.spots(scan)
+    return scan
+
+
+def _sort_out_names(scan: Scan) -> None:
+    """Only now is every scope complete."""
     scan.uses = [site for site in scan.uses if site.kind != USE or not scopes.is_local(scan, site.expr)]
     for site in scan.calls:
         if site.kind == CALL and site.expr and site.expr[0] == NAME:
@@ -56,10 +75,6 @@ def scan_file(path: str, name: str, language: Language, raw: bytes) -> Scan:
                 scan.local_calls.add(site.position)
             elif scopes.find(scan.scopes, *site.expr[1:])[0] == NOWHERE:
                 scan.free_calls.add(site.position)
-    _name_symbols(scan)
-    scan.chunks = chunks.split(scan, tree.root_node, walker, language)
-    scan.spots = chunks.spots(scan)
-    return scan
 
 
 def _parse(parser: Parser, text: bytes) -> Tree:

@@ -9,11 +9,13 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsp_indexer_servers import go_tools, process
+from lsp_indexer_servers.errors import SetupError
 
 from ..base import Project, Workspace, ancestors, within
 from . import constraints, modfile
@@ -53,12 +55,11 @@ class GoProject(Project):
     def toolchain(self) -> dict[str, str]:
         go = process.which("go")
         command = [go or "go", "env", "-json", "GOVERSION", "GOROOT", "GOMODCACHE"]
-        done = (
-            process.run(command, cwd=Path(sys.prefix), timeout=60, env=go_tools.offline_env() | {"GOWORK": "off"})
-            if go
-            else None
-        )
-        return json.loads(done.stdout) if done and done.returncode == 0 else {}
+        env = go_tools.offline_env() | {"GOWORK": "off"}
+        with suppress(SetupError, ValueError):  # gopls will then fail, with the reason
+            found = json.loads(process.run(command, cwd=Path(sys.prefix), timeout=60, env=env).stdout) if go else {}
+            return {key: found.get(key, "") for key in command[3:]} if found else {}
+        return {}
 
     @cached_property
     def _release(self) -> int:
