@@ -14,7 +14,7 @@ Renderer = Callable[[Any], Iterable[str]]
 
 FAILED_FILES, FAILED_GATE = 5, 6
 _EXIT = {"usage": 2, "config": 2, "not_found": 3, "ambiguous": 3, "no_index": 4, "interrupted": 130}
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _GAPS_SHOWN = 8
 
 

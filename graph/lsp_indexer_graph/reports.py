@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
@@ -76,7 +76,19 @@ class Refs(TypedDict):
     refs_total: int
 
 
+class Note(TypedDict):
+    id: str
+    target: str
+    to: str | None  # the other end, for a note on a path
+    note: str
+    data: Any
+    source: str
+    external_id: str
+    orphaned: bool  # its symbol is gone
+
+
 class Impact(TypedDict):
+    notes: list[Note]
     symbol: SymbolRef
     symbols: list[Reached]
     symbols_total: int
@@ -212,6 +224,12 @@ def cut(what: str, total: int, limit: int) -> list[Gap]:
     if not 0 < limit < total:
         return []
     return [gap("truncated", None, None, f"only {limit} of {total} {what} are listed; a limit of 0 lists all")]
+
+
+def cuts(result: Mapping[str, Any], limit: int) -> list[Gap]:
+    """The gaps of every capped list in a result."""
+    totals = {key.removesuffix("_total"): total for key, total in result.items() if key.endswith("_total")}
+    return [entry for name, total in totals.items() for entry in cut(name.replace("_", " "), total, limit)]
 
 
 def answer(result: T, gaps: Iterable[Gap], stale: int | None, limit: int) -> Answer[T]:

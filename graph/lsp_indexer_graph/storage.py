@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,9 +107,23 @@ class Storage:
         cache_builder.fill(db, graph, stamp)
         return View(db)
 
-    def _current_cache(self, stamp: str) -> sqlite3.Connection | None:
+    def beside(
+        self, view: View, name: str, fill: Callable[[sqlite3.Connection, View], None], *, rebuild: bool
+    ) -> sqlite3.Connection:
+        """A further cache of the graph that `view` shows, which `fill` makes on first need."""
+        path, stamp = self.cache.with_suffix(f".{name}.sqlite"), _stamp_in(view.db)
+        if not rebuild and (db := self._current_cache(stamp, path)):
+            return db
+        db = sqlite3.connect(":memory:")
+        db.execute("CREATE TABLE meta AS SELECT 'stamp' AS key, ? AS value", (stamp,))
+        fill(db, view)
+        with suppress(OSError):
+            files.write_bytes(path, db.serialize())
+        return db
+
+    def _current_cache(self, stamp: str, path: Path | None = None) -> sqlite3.Connection | None:
         with suppress(sqlite3.Error), ExitStack() as cleanup:
-            db = sqlite3.connect(f"{self.cache.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+            db = sqlite3.connect(f"{(path or self.cache).absolute().as_uri()}?mode=ro&immutable=1", uri=True)
             cleanup.callback(db.close)
             if _stamp_in(db) == stamp:
                 cleanup.pop_all()

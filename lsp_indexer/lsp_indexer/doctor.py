@@ -19,8 +19,9 @@ from lsp_indexer_servers.places import cache_dir
 from . import indexing, languages, settings
 from .build import assignments
 from .discovery import Tree, find_root
+from .opened import StrPath
 from .progress import Progress
-from .queries import Index, StrPath
+from .queries import Index
 from .reports import Check, Diagnosis, ServerReport, Servers
 from .state import State
 

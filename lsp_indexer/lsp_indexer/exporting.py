@@ -18,7 +18,8 @@ from lsp_indexer_graph.exports.part import Part
 from lsp_indexer_graph.reports import Answer, answer, gap
 from lsp_indexer_graph.view import View
 
-from .queries import LIMIT, Index
+from .opened import LIMIT
+from .queries import Index
 
 PICTURES = ("html", "dot", "mermaid", "svg", "png")
 FORMATS = ("graphml", "json", "jsonl", "csv", "scip", *PICTURES)

@@ -17,8 +17,9 @@ from lsp_indexer_graph.reports import Answer
 from . import settings
 from .discovery import Tree, find_root
 from .freshness import Hashes
+from .opened import StrPath, stored
 from .progress import Progress
-from .queries import Index, StrPath, stored
+from .queries import Index
 from .reports import IndexReport
 from .state import State
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from lsp_indexer_graph import reports as graph
 from lsp_indexer_graph.changes import reports as changes
+from lsp_indexer_graph.explore import reports as explore
 
 from . import reports
 from .exporting import Exported
 
-RESULTS: dict[str, type] = {
+RESULTS: dict[str, Any] = {
     **dict.fromkeys(("index", "update", "watch", "merge"), reports.IndexReport),
     "callers": graph.Callers,
     "callees": graph.Callees,
@@ -26,6 +27,20 @@ RESULTS: dict[str, type] = {
     "tests": changes.Tests,
     "risk": changes.Risk,
     **dict.fromkeys(("export", "graph"), Exported),
+    "search": explore.Search,
+    "symbol": explore.Symbols,
+    "explain": explore.Explanation,
+    "context": explore.Contexts,
+    "outline": explore.Outlines,
+    "source": explore.Sources,
+    "tokens": explore.Tokens,
+    "deps": explore.Deps,
+    "traverse": explore.Traversal,
+    "map": explore.CodeMap,
+    "architecture": explore.Architecture,
+    "hotspots": explore.Hotspots,
+    "orphans": explore.Orphans,
+    "notes": explore.Notes | explore.NoteChange,
     "snapshot": reports.Snapshots,
     "servers": reports.Servers,
     "doctor": reports.Diagnosis,

@@ -13,8 +13,9 @@ from lsp_indexer_graph.reports import Answer
 
 from . import git
 from .discovery import find_root
+from .opened import StrPath, stored
 from .progress import Progress
-from .queries import Index, StrPath, stored
+from .queries import Index
 from .reports import Snapshot, Snapshots
 from .state import State
 

@@ -37,14 +37,14 @@ class State:
             raise IndexerError("no_index", f"There is no index in {self.root}.", "Run `lsp-indexer index --precise`.")
 
     @contextmanager
-    def writing(self, notify: Callable[[str], None]) -> Iterator[None]:
+    def writing(self, notify: Callable[[str], None], name: str = "lock") -> Iterator[None]:
         """One writer at a time. The lock is the operating system's, so it ends with its process."""
         from filelock import FileLock, Timeout
 
         try:
             self.folder.mkdir(exist_ok=True)
             self._remove(lambda path: path.is_symlink())  # a repository may have committed this folder
-            lock = FileLock(self.folder / "lock", thread_local=False)
+            lock = FileLock(self.folder / name, thread_local=False)
             try:
                 lock.acquire(timeout=0)
             except Timeout:
@@ -54,7 +54,8 @@ class State:
                 ignore = self.folder / ".gitignore"
                 if not ignore.is_file() or ignore.read_bytes() != b"*\n":
                     files.write_bytes(ignore, b"*\n")
-                self._remove(lambda path: path.name.endswith(files.TEMPORARY))  # left by a writer that was killed
+                if name == "lock":
+                    self._remove(lambda path: path.name.endswith(files.TEMPORARY))  # left by a writer that was killed
                 yield
             finally:
                 lock.release()

@@ -18,8 +18,8 @@ from lsp_indexer_graph.reports import Answer
 from . import indexing, languages, settings
 from .build.indexer import Indexer
 from .discovery import NEVER_SOURCE, find_root
+from .opened import StrPath
 from .progress import Progress
-from .queries import StrPath
 from .reports import IndexReport
 from .state import State
 

@@ -12,7 +12,7 @@ from typer import Option
 
 import lsp_indexer
 from lsp_indexer import Answer, Index, IndexerError
-from lsp_indexer.queries import LIMIT
+from lsp_indexer.opened import LIMIT
 
 from .. import output
 from ..options import GraphFile, Json, Limit, Root

@@ -140,11 +140,16 @@ def watch(
     jobs: Jobs = None,
     timeout: Timeout = None,
     max_memory: MaxMemory = None,
+    map_file: Annotated[
+        Path | None, typer.Option("--map", metavar="FILE", help="Keep this code map current too.")
+    ] = None,
+    max_tokens: Annotated[int, typer.Option(min=0, metavar="N", help="The map's budget; 0 for no limit.")] = 0,
     root: Root = None,
     as_json: Json = False,
 ) -> None:
     """Keep the index current as files change, until Ctrl-C. With --json, print one line for each update."""
     from lsp_indexer import watching
+    from lsp_indexer.review.api import write
 
     limits = {"jobs": jobs, "timeout": timeout, "max_memory": max_memory}
     reports = watching.watch(
@@ -158,6 +163,9 @@ def watch(
     )
     with closing(reports):
         for number, answer in enumerate(reports):
+            if map_file is not None:
+                drawn = lsp_indexer.Index(root).map(max_tokens=max_tokens, as_json=map_file.suffix == ".json")
+                write(map_file, drawn.result["text"])
             output.show(answer, summary.updated if number else summary.watching, as_json, with_trust=False)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lsp_indexer import Index, IndexerError
-from lsp_indexer.queries import LIMIT
+from lsp_indexer.opened import LIMIT
 
 from .. import output
 from ..options import GraphFile, Json, Limit, Root, Symbol

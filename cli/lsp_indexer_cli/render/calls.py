@@ -24,7 +24,7 @@ def heading(symbol: dict[str, Any]) -> str:
     return f"{short(symbol['id'])} ({place(symbol['file'], symbol['line']) or 'library'})"
 
 
-def _name(symbol: dict[str, Any]) -> str:
+def name(symbol: dict[str, Any]) -> str:
     return "(top level)" if symbol["kind"] == "file" else short(symbol["id"])
 
 
@@ -42,20 +42,26 @@ def _sites(entry: dict[str, Any], lines: list[int]) -> str:
     return f"{entry['file']}:{_lines(lines or [entry['line']])}"
 
 
+def notes(result: dict[str, Any]) -> Iterator[str]:
+    for note in result["notes"]:
+        about = note["target"] + (f" -> {note['to']}" if note["to"] else "") + " (gone)" * note["orphaned"]
+        yield f"  Note {note['id']} on {about}: {' '.join(note['note'].split())}"
+
+
 def callers(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['callers_total'], 'known caller')}"
-    yield from table((_sites(c, c["lines"]), _name(c), _label(c)) for c in result["callers"])
+    yield from table((_sites(c, c["lines"]), name(c), _label(c)) for c in result["callers"])
 
 
 def refs(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['refs_total'], 'known use')}"
-    yield from table((_sites(r, r["lines"]), _name(r), r["edge"], _label(r)) for r in result["refs"])
+    yield from table((_sites(r, r["lines"]), name(r), r["edge"], _label(r)) for r in result["refs"])
 
 
 def callees(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['callees_total'], 'known callee')}"
     yield from table(
-        (f"line {_lines(c['lines'])}", _name(c), place(c["file"], c["line"]) or "(library)", _label(c))
+        (f"line {_lines(c['lines'])}", name(c), place(c["file"], c["line"]) or "(library)", _label(c))
         for c in result["callees"]
     )
 
@@ -66,7 +72,7 @@ def reached(entries: list[dict[str, Any]]) -> Iterator[str]:
         return (
             str(entry["depth"]),
             _sites(entry, step["lines"]),
-            _name(entry),
+            name(entry),
             f"{step['edge']} {short(step['target'])}",
             _label(step),
         )
@@ -81,12 +87,13 @@ def impact(result: dict[str, Any]) -> Iterator[str]:
     if tests:
         yield f"{count(result['tests_total'], 'test')} among them"
         yield from reached(result["tests"])
+    yield from notes(result)
 
 
 def path(result: dict[str, Any]) -> Iterator[str]:
     ends = f"from {heading(result['source'])} to {heading(result['target'])}"
     yield f"{count(len(result['steps']), 'step')} {ends}" if result["found"] else f"No known path {ends}"
     yield from table(
-        (_sites(node, step["lines"]), _name(node), f"{step['edge']} {short(step['target'])}", _label(step))
+        (_sites(node, step["lines"]), name(node), f"{step['edge']} {short(step['target'])}", _label(step))
         for node, step in zip(result["path"], result["steps"], strict=False)
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..output import count, place
-from .calls import heading, short
+from .calls import heading, name, notes, short
 from .summary import gates, percent
 from .table import table
 
@@ -24,10 +24,6 @@ def _section(title: str, result: dict[str, Any], key: str, row: Callable[[Any], 
 
 def at(entry: dict[str, Any]) -> str:
     return place(entry["file"], next(iter(entry.get("lines", ())), entry["line"]))
-
-
-def name(entry: dict[str, Any]) -> str:
-    return "(top level)" if entry["kind"] == "file" else short(entry["id"])
 
 
 def detail(change: dict[str, Any]) -> str:
@@ -104,4 +100,5 @@ def review(result: dict[str, Any]) -> Iterator[str]:
     yield from tests(result) if result["changed_total"] or result["tests_total"] else ()
     if result["base_coverage"] not in (None, result["coverage"]):
         yield f"Coverage went from {percent(result['base_coverage'])} to {percent(result['coverage'])}."
+    yield from notes(result)
     yield from gates(result)

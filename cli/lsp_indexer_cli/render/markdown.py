@@ -38,7 +38,7 @@ def _table(
         shown = [
             line
             for entry in entries[:_ROWS]
-            if (size := size + len(line := "| " + " | ".join(map(code, row(entry))) + " |")) < 8000
+            if (size := size + len(line := "| " + " | ".join(map(code, row(entry))) + " |")) < 7000
         ]
         yield from shown
         yield from ("", f"And {total - len(shown):,} more.") if total > len(shown) else ()
@@ -85,6 +85,9 @@ def review(answer: Answer[Any]) -> Iterator[str]:
         answer.gaps,
         answer.gaps_total,
         lambda g: (g["kind"], place(g["file"], g["line"]), g["reason"]),
+    )
+    yield from _table(
+        "Notes", ("On", "Note"), result["notes"], len(result["notes"]), lambda n: (n["target"], n["note"])
     )
     yield changes.selection(result)
     script = [safe(command["command"]) for command in result["commands"]]

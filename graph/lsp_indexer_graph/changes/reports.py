@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NotRequired, TypedDict
 
-from ..reports import Gate, Reached, SymbolRef
+from ..reports import Gate, Note, Reached, SymbolRef
 
 Level = Literal["low", "medium", "high", "unknown"]
 
@@ -97,3 +97,4 @@ class Review(Diff, Tests, Scored):
     coverage: float
     base_coverage: float | None
     gates: list[Gate]
+    notes: list[Note]

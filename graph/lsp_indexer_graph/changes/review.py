@@ -11,7 +11,7 @@ from ..model import Coverage
 from ..queries.coverage import counted
 from ..queries.gaps import GapFinder
 from ..queries.impact import walk, walk_gaps
-from ..reports import Answer, Gap, Gate, answer, capped, cut, gap, ref
+from ..reports import Answer, Gap, Gate, answer, capped, cuts, gap, ref
 from ..view import Node, View
 from . import risk
 from .diff import Comparison
@@ -36,11 +36,6 @@ class Gates(NamedTuple):
     coverage_drop: bool = False
 
 
-def _cuts(result: Any, limit: int) -> list[Gap]:
-    totals = {key.removesuffix("_total"): total for key, total in result.items() if key.endswith("_total")}
-    return [entry for name, total in totals.items() for entry in cut(name.replace("_", " "), total, limit)]
-
-
 def _doubts(view: View, stale: int | None) -> Iterator[str]:
     """What makes any analysis of this graph unfit for a verdict."""
     if stale:
@@ -63,7 +58,7 @@ def _side_gaps(sides: Sides, comparison: Comparison) -> list[Gap]:
 def diff(sides: Sides, limit: int) -> Answer[Diff]:
     comparison = Comparison(sides.base, sides.head)
     result = comparison.report(sides.label, limit)
-    gaps = [*_cuts(result, limit), *_side_gaps(sides, comparison), *_hiding_broken(comparison)]
+    gaps = [*cuts(result, limit), *_side_gaps(sides, comparison), *_hiding_broken(comparison)]
     return answer(result, gaps, sides.stale, limit)
 
 
@@ -110,7 +105,7 @@ def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
     seeds = _seeds(comparison)
     result = tests_for(selector, seeds, limit, _everything(sides))
     return answer(
-        result, [*_cuts(result, limit), *_side_gaps(sides, comparison), *_unread(selector, seeds)], sides.stale, limit
+        result, [*cuts(result, limit), *_side_gaps(sides, comparison), *_unread(selector, seeds)], sides.stale, limit
     )
 
 
@@ -118,7 +113,7 @@ def tests_of(view: View, drift: Drift | None, nodes: list[Node], limit: int) -> 
     selector, seeds = Selector(view, drift), [seed for node in nodes for seed in seeds_of(view, node)]
     result = tests_for(selector, seeds, limit, ["a stale index"] * bool(stale_count(drift)))
     plain = [gap("unread", None, None, why) for why in _doubts(view, None)]
-    return answer(result, [*_cuts(result, limit), *plain, *_unread(selector, seeds)], stale_count(drift), limit)
+    return answer(result, [*cuts(result, limit), *plain, *_unread(selector, seeds)], stale_count(drift), limit)
 
 
 def _needs_tests(view: View, ids: list[str]) -> list[Node]:
@@ -159,7 +154,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
         lists[f"{name}_total"], lists[name] = len(lists[name]), capped(lists[name], limit)
 
     side_gaps = _side_gaps(sides, comparison)
-    gaps = [*_cuts(lists, limit), *side_gaps, *_hiding_broken(comparison), *walk_gaps(head, None, found)]
+    gaps = [*cuts(lists, limit), *side_gaps, *_hiding_broken(comparison), *walk_gaps(head, None, found)]
     unknown = [*sides.problems, *_doubts(head, sides.stale), *(g["reason"] for g in gaps if g["kind"] == "truncated")]
     unknown += [f"{g['file']} {g['reason']}" for g in side_gaps if g["file"] and _blinds(sides, g["file"])]
     broken = [entry for entry in changes["broken_callers"] if not entry["compatible"]]
@@ -176,7 +171,12 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     )
     before = None if sides.problems else counted(sides.base, list(sides.base.files.values()))["coverage"]
     result = Review(
-        **lists, **scored, coverage=counted(head, list(head.files.values()))["coverage"], base_coverage=before, gates=[]
+        **lists,
+        **scored,
+        coverage=counted(head, list(head.files.values()))["coverage"],
+        base_coverage=before,
+        gates=[],
+        notes=[],
     )
     result["gates"] = list(_judge(gates, result, len(broken)))
     return answer(result, gaps, sides.stale, limit)

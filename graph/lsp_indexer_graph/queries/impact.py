@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
-from ..reports import Answer, CallPath, Gap, Impact, Reached, answer, capped, cut, gap, ref
+from ..reports import Answer, CallPath, Gap, Impact, Note, Reached, answer, capped, cut, gap, ref
 from ..view import Node, View
 from .gaps import GapFinder
 from .hops import Hop, incoming
@@ -95,7 +95,14 @@ def listed(view: View, found: Walk) -> list[Reached]:
     return sorted(entries, key=lambda entry: (entry["depth"], entry["file"] or "", entry["line"] or 0, entry["id"]))
 
 
-def impact(view: View, drift: Drift | None, node: Node, depth: int, limit: int) -> Answer[Impact]:
+def impact(
+    view: View,
+    drift: Drift | None,
+    node: Node,
+    depth: int,
+    limit: int,
+    notes: Callable[[list[str]], list[Note]] = lambda ids: [],
+) -> Answer[Impact]:
     found = walk(view, [node.id] if node.kind in ("function", "method") else members(view, node), depth)
     symbols = listed(view, found)
     tests = [entry for entry in symbols if view.node(entry["id"]).test]
@@ -105,6 +112,7 @@ def impact(view: View, drift: Drift | None, node: Node, depth: int, limit: int) 
         symbols_total=len(symbols),
         tests=capped(tests, limit),
         tests_total=len(tests),
+        notes=notes([*found.expanded, *found.reached]),
     )
     gaps = [*cut("symbols", len(symbols), limit), *walk_gaps(view, drift, found)]
     return answer(result, gaps, stale_count(drift), limit)

@@ -179,7 +179,8 @@ class Family:
         vars(self).pop("reader", None)
         if not keep:
             self._wanted.clear()
-            vars(self).pop("_unanswered", None)
+            if uses := vars(self).pop("_unanswered", None):
+                uses.resolver.release()
         linker = Linker(self.project.resolver(self.units))
         for unit, linked in linker.link_all(inheritance_is_virtual=self.language.inheritance_is_virtual):
             yield self._record(unit, linked)

@@ -84,6 +84,10 @@ class Evaluation(Classes):
         for key in self._earlier:
             del self._memo[key]
 
+    def release(self) -> None:
+        """Free everything now. The table of operations holds the resolver, and cycles are not being collected."""
+        vars(self).clear()
+
     def forget(self) -> None:
         self._memo.clear()
 

@@ -17,8 +17,10 @@ from lsp_indexer_graph.reports import Answer
 
 from .. import indexing
 from ..discovery import find_root
+from ..exploring.notes import Notebook
+from ..opened import StrPath, stored
 from ..progress import Progress
-from ..queries import Index, StrPath, stored
+from ..queries import Index
 from ..state import State
 from .sides import sides_of
 
@@ -65,6 +67,9 @@ class Change:
         gates = Gates(fail_on_untested, fail_on_risk, fail_on_broken_callers, fail_on_coverage_drop)
         with self._sides() as sides:
             answer = analysis.review(sides, gates, depth, limit)
+            if self.base_graph is None or self.graph is None or self.root is not None:
+                ids = [entry["id"] for entry in (*answer.result["changed"], *answer.result["affected"])]
+                answer.result["notes"] = Notebook(State(find_root(self.root))).about(sides.head, ids)
             if html is not None:
                 from lsp_indexer_graph.exports.page import render_page
 

@@ -21,8 +21,9 @@ from lsp_indexer_graph.view import View
 
 from .. import indexing
 from ..discovery import Tree
+from ..opened import stored
 from ..progress import Progress
-from ..queries import Index, stored
+from ..queries import Index
 from ..state import State
 from . import history
 

@@ -7,6 +7,7 @@ It keeps just enough of the source for the link step to follow a value to where 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cache
 from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeAlias
 
@@ -51,6 +52,11 @@ LOOKUP: Final = 6  # a computed member of `expr`; `name` is a pattern
 MODULE: Final = 0  # the index of the outermost scope
 NOWHERE: Final = -1
 END: Final = 1 << 60
+
+
+@cache
+def _shared(flags: frozenset[str]) -> frozenset[str]:
+    return flags
 
 
 class Site(NamedTuple):
@@ -162,7 +168,7 @@ class Def:
         return Def, _DEF_FIELDS(self)  # half the time and size of the default
 
     def flag(self, *names: str) -> None:
-        self.flags = self.flags.union(names)
+        self.flags = _shared(self.flags.union(names))
 
     def note(self, key: str, value: Any) -> None:
         self.extra = {**(self.extra or {}), key: value}

@@ -1,0 +1,1 @@
+"""Find and understand code from a graph alone: search, descriptions, maps and overviews."""

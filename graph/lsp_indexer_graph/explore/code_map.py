@@ -1,0 +1,122 @@
+"""A static map of the code, cut to a budget by dropping the least central symbols first."""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from typing import Any
+
+from ..drift import Drift, stale_count
+from ..errors import IndexerError
+from ..reports import Answer, answer, gap
+from ..view import Node, View
+from .reports import CodeMap
+from .scope import Filters, first_sentence, unread, users
+from .words import tokens
+
+DETAILS = ("tree", "summary", "signatures")
+_SMALLEST_BUDGET = 100
+
+
+def _code(text: str) -> str:
+    """A Markdown code span, whatever the text holds."""
+    text = "".join(c if c.isprintable() else " " for c in text)
+    fence = "`" * (1 + max(map(len, re.findall("`*", text))))
+    return f"{fence}{text}{fence}" if len(fence) == 1 else f"{fence} {text} {fence}"
+
+
+def _prose(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<&]", r"\\\g<0>", "".join(c if c.isprintable() else " " for c in text))
+
+
+class _Map:
+    def __init__(self, view: View, filters: Filters, detail: str, as_json: bool) -> None:
+        self.view, self.detail, self.as_json = view, detail, as_json
+        nodes, used = view.nodes("file != ''"), users(view)
+        functions, local = {node.id for node in nodes if node.kind in ("function", "method")}, set[str]()
+        query = "SELECT source, target FROM edges WHERE kind = 'contains' ORDER BY length(target)"
+        for source, target in view.db.execute(query):
+            if source in functions or source in local:
+                local.add(target)
+        self.symbols = [n for n in nodes if n.kind != "file" and filters.allows(n) and n.id not in local and not n.test]
+        wanted = {node.file for node in self.symbols} if filters.kind or filters.public_only else None
+        self.files = {
+            n.id: n
+            for n in nodes
+            if n.kind == "file" and filters.holds(n.id, n.language) and (wanted is None or n.id in wanted)
+        }
+        weight = {
+            n.id: (used[n.id] + 1) * (1 if n.public else 0.5) * (0.1 if view.files[n.file].test else 1) for n in nodes
+        }
+        per_file: Counter[str] = Counter()
+        for node in self.symbols:
+            per_file[node.file] += used[node.id]
+        self.symbols = [] if detail == "tree" else sorted(self.symbols, key=lambda n: (-weight[n.id], n.id))
+        # A file comes in with its first symbol, and those with none come last.
+        self.order = [
+            *self.symbols,
+            *sorted(self.files.values(), key=lambda n: (view.files[n.id].test, -per_file[n.id], n.id)),
+        ]
+
+    def shown(self, size: int) -> dict[str, list[Node]]:
+        by_file: dict[str, list[Node]] = defaultdict(list)
+        for node in self.order[:size]:
+            by_file[node.file] += [node] if node.kind != "file" else []
+        return {path: sorted(nodes, key=lambda node: node.start_line) for path, nodes in sorted(by_file.items())}
+
+    def text(self, size: int) -> str:
+        shown = self.shown(size)
+        dropped = {"files": len(self.files) - len(shown), "symbols": len(self.symbols) - sum(map(len, shown.values()))}
+        if self.as_json:
+            files = {path: [self._entry(node) for node in nodes] for path, nodes in shown.items()}
+            return json.dumps({"left_out": dropped, "files": files}, separators=(",", ":")) + "\n"
+        lines = ["# Code map", ""]
+        if any(dropped.values()):
+            lines += [
+                f"Left out to fit: {dropped['files']} files, {dropped['symbols']} symbols. `search` finds them.",
+                "",
+            ]
+        for path, nodes in shown.items():
+            about = _prose(first_sentence(self.files[path].doc)) if size >= len(self.order) else ""
+            if self.detail == "signatures":
+                lines += [f"## {_code(path)} {about}".rstrip(), *map(self._line, nodes)]
+            else:
+                names = ", ".join(_code(node.qualname) for node in nodes)
+                lines.append(f"- {_code(path)}{': ' * bool(about or names)}{about}{' ' * bool(about and names)}{names}")
+        return "\n".join(lines) + "\n"
+
+    def _entry(self, node: Node) -> dict[str, Any]:
+        more = {"signature": node.signature, "doc": first_sentence(node.doc)} if self.detail == "signatures" else {}
+        return {"name": node.qualname, "line": node.start_line} | more
+
+    def _line(self, node: Node) -> str:
+        owner = node.qualname.removesuffix(node.name).rstrip(".") if node.language != "go" else ""
+        signature = _code(f"{owner}: {node.signature}" if owner else node.signature or node.name)
+        return f"- {signature} L{node.start_line} {_prose(first_sentence(node.doc))}".rstrip()
+
+
+def code_map(
+    view: View, drift: Drift | None, filters: Filters, detail: str, max_tokens: int, as_json: bool
+) -> Answer[CodeMap]:
+    if detail not in DETAILS or (max_tokens and max_tokens < _SMALLEST_BUDGET):
+        hint = f"The detail is one of {', '.join(DETAILS)}, and the budget 0 (none) or at least {_SMALLEST_BUDGET}."
+        raise IndexerError("usage", "No map can be made to that order.", hint)
+    drawn = _Map(view, filters, detail, as_json)
+    size = len(drawn.order)
+    if max_tokens and tokens(drawn.text(size)) > max_tokens:
+        size = max(0, bisect_right(range(size), max_tokens, key=lambda n: tokens(drawn.text(n))) - 1)
+    text, shown = drawn.text(size), drawn.shown(size)
+    result = CodeMap(
+        detail=detail,
+        text=text,
+        tokens=tokens(text),
+        files_shown=len(shown),
+        files_total=len(drawn.files),
+        symbols_shown=sum(map(len, shown.values())),
+        symbols_total=len(drawn.symbols),
+    )
+    whole = result["files_shown"] == result["files_total"] and result["symbols_shown"] == result["symbols_total"]
+    gaps = [] if whole else [gap("truncated", None, None, "the least central symbols were left out to fit the budget")]
+    return answer(result, [*gaps, *unread(view, drift, filters)], stale_count(drift), 20)

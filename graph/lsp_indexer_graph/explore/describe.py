@@ -1,0 +1,185 @@
+"""What a symbol or a file is, and what lies around it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from ..drift import Drift, stale_count
+from ..errors import IndexerError
+from ..model import EXTERNAL, external_parts
+from ..queries import calls
+from ..queries.gaps import GapFinder
+from ..queries.hops import Hop, incoming, outgoing
+from ..queries.impact import listed, members, walk
+from ..reports import Answer, Gap, Note, answer, capped, cut, cuts, gap, ref
+from ..view import Node, View
+from .reports import Context, Contexts, Dependency, Deps, Outline, Outlined, Outlines, Traversal, Visited
+from .scope import Filters, described, unread
+
+EDGES = ("calls", "references", "imports", "extends", "overrides", "contains")
+_USES = EDGES[:5]
+
+
+def require_file(node: Node) -> Node:
+    if node.kind != "file":
+        raise IndexerError("usage", f"{node.id} is not a file.", f"Name its file, {node.file}, or use `context`.")
+    return node
+
+
+def outlined(view: View, node: Node, filters: Filters) -> list[Outlined]:
+    """What a node contains, in source order. What is local to a function is left out, but tests are not."""
+    found: list[Outlined] = []
+    pending = [(node, -1)]
+    while pending:
+        current, depth = pending.pop()
+        if depth >= 0 and filters.allows(current):
+            found.append(Outlined(**described(current), depth=depth))
+        inner = [view.node(edge.target) for edge in view.out_of(current.id, "contains")] if depth < 20 else []
+        inner = [child for child in inner if child.test or depth < 0 or current.kind not in ("function", "method")]
+        pending += [(child, depth + 1) for child in sorted(inner, key=lambda child: -child.start_line)]
+    return found
+
+
+def outline(view: View, drift: Drift | None, nodes: list[Node], filters: Filters, limit: int) -> Answer[Outlines]:
+    files: list[Outline] = []
+    for node in map(require_file, nodes):
+        symbols = outlined(view, node, filters)
+        coverage = view.file(node.id).coverage
+        files.append(
+            Outline(
+                file=node.id,
+                coverage=coverage,
+                doc=described(node)["doc"],
+                symbols=capped(symbols, limit),
+                symbols_total=len(symbols),
+            )
+        )
+    gaps = [*(g for file in files for g in cuts(file, limit)), *unread(view, drift, Filters(), [n.id for n in nodes])]
+    return answer(Outlines(files=files), gaps, stale_count(drift), limit)
+
+
+def _by_file(view: View, file: Node, *, inward: bool) -> dict[str, list[Hop]]:
+    found: dict[str, list[Hop]] = defaultdict(list)
+    for member in members(view, file):
+        for hop in (incoming if inward else outgoing)(view, member, *_USES):
+            other = view.node(hop.source if inward else hop.target).file
+            # Neither a callback nor an override makes the code that calls it depend on its file.
+            if other != file.id and hop.via != "callback" and not hop.dispatch:
+                found[other].append(hop)
+    return dict(sorted(found.items(), key=lambda pair: (-len(pair[1]), pair[0])))
+
+
+def context(
+    view: View, drift: Drift | None, nodes: list[Node], notes: Callable[[list[str]], list[Note]], limit: int
+) -> Answer[Contexts]:
+    targets: list[Context] = []
+    gaps: list[Gap] = []
+    for node in nodes:
+        lists: dict[str, list] = {name: [] for name in ("callers", "callees", "tests", "imports", "dependants")}
+        lists["outline"] = outlined(view, node, Filters()) if node.kind not in ("function", "method") else []
+        if node.kind == "file":
+            lists["imports"] = sorted({edge.target for edge in view.out_of(node.id, "imports")})
+            lists["dependants"] = list(_by_file(view, node, inward=True))
+            gaps += unread(view, drift, Filters())
+        else:
+            above, below = calls.callers(view, drift, node, 0), calls.callees(view, drift, node, 0)
+            lists["callers"] = sorted(above.result["callers"], key=lambda caller: view.files[caller["file"] or ""].test)
+            lists["callees"] = below.result["callees"]
+            reached = (view.node(entry["id"]) for entry in listed(view, walk(view, [node.id])))
+            lists["tests"] = [ref(other) for other in reached if other.test and other.kind != "file"]
+            gaps += above.gaps + below.gaps
+        sized = {
+            key: value
+            for name, full in lists.items()
+            for key, value in ((name, capped(full, limit)), (f"{name}_total", len(full)))
+        }
+        about = notes(members(view, node) if node.kind == "file" else [node.id])
+        targets.append(Context(symbol=described(node, whole_doc=True), notes=about, **sized))  # pyright: ignore[reportArgumentType]
+        gaps += cuts(targets[-1], limit)
+    return answer(Contexts(targets=targets), gaps, stale_count(drift), limit)
+
+
+def deps(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Deps]:
+    above, below = _by_file(view, require_file(node), inward=True), _by_file(view, node, inward=False)
+    libraries = Counter(
+        external_parts(h.target)[1].rpartition(".")[0] for h in below.pop("", ()) if h.target.startswith(EXTERNAL)
+    )
+    inside = members(view, node)
+    reached = [view.node(i) for i in walk(view, inside).reached]
+    tests = list(dict.fromkeys(other.file for other in reached if other.test))
+    # Files that the same code imports, and that lie beside this one or share its stem.
+    together = Counter(e.target for path in above for e in view.out_of(path, "imports") if e.target != node.id)
+    stem, folder = node.name.partition(".")[0], posixpath.dirname(node.id)
+    related = [
+        p for p in view.files if p != node.id and stem not in ("__init__", "index") and stem in posixpath.basename(p)
+    ]
+    related += [
+        p for p, number in together.most_common() if number > 1 and posixpath.dirname(p) == folder and p not in related
+    ]
+    finder = GapFinder(view, drift)
+    hidden = [g for member in inside for g in finder.hiding_callers(view.node(member)) if g["file"] != node.id]
+
+    def dependencies(found: dict[str, list[Hop]]) -> list[Dependency]:
+        return [
+            Dependency(file=path, edges=len(hops), evidence=[hop.step() for hop in hops[:3]])
+            for path, hops in found.items()
+        ]
+
+    result = Deps(
+        file=node.id,
+        dependants=capped(dependencies(above), limit),
+        dependants_total=len(above),
+        dependencies=capped(dependencies(below), limit),
+        dependencies_total=len(below),
+        libraries=capped(names := [name for name, _ in libraries.most_common() if name], limit),
+        libraries_total=len(names),
+        related=capped(related, limit),
+        related_total=len(related),
+        tests=capped(tests, limit),
+        tests_total=len(tests),
+        deletion="unsafe" if above else "unknown",
+        deletion_reason=f"{len(above)} of the files depend on it"
+        if above
+        else "no indexed code is known to use it, but a runner, a setting or another project may",
+    )
+    return answer(result, [*cuts(result, limit), *hidden, *unread(view, drift, Filters())], stale_count(drift), limit)
+
+
+def traverse(
+    view: View,
+    drift: Drift | None,
+    node: Node,
+    direction: str,
+    kinds: Sequence[str],
+    depth: int,
+    filters: Filters,
+    limit: int,
+) -> Answer[Traversal]:
+    if direction not in ("in", "out", "both") or not set(kinds) <= set(EDGES) or depth < 0:
+        hint = f"The direction is in, out or both; the edges are {', '.join(EDGES)}; the depth is 0 (no limit) or more."
+        raise IndexerError("usage", "That is no way to traverse the graph.", hint)
+    finder, depths, order = GapFinder(view, drift), {node.id: 0}, [node]
+    visited: list[Visited] = []
+    gaps: list[Gap] = []
+    for current in order:
+        steps = [(hop.source, hop) for hop in incoming(view, current.id, *kinds)] if direction != "out" else []
+        steps += [(hop.target, hop) for hop in outgoing(view, current.id, *kinds)] if direction != "in" else []
+        if depth and depths[current.id] >= depth:
+            if any(other not in depths for other, _ in steps):
+                gaps.append(gap("truncated", current.file, current.start_line, "the depth limit cut the walk"))
+            continue
+        if {"calls", "references"} & set(kinds):
+            gaps += finder.hiding_callers(current) if direction != "out" else ()
+            gaps += finder.hiding_callees(current) if direction != "in" and current.file else ()
+        for other, hop in steps:
+            if other not in depths:
+                depths[other] = depths[current.id] + 1
+                reached = view.node(other)
+                order += [reached] if reached.file else []
+                if filters.allows(reached) or not any(filters):
+                    visited.append(Visited(**ref(reached), depth=depths[other], step=hop.step()))
+    gaps += () if {"calls", "references"} & set(kinds) else unread(view, drift, Filters())
+    result = Traversal(symbol=ref(node), nodes=capped(visited, limit), nodes_total=len(visited))
+    return answer(result, [*cut("nodes", len(visited), limit), *gaps], stale_count(drift), limit)

@@ -1,0 +1,120 @@
+"""Rank symbols for a query: BM25 over their words, then what the graph says of their importance."""
+
+from __future__ import annotations
+
+import math
+import sqlite3
+from collections import defaultdict
+from typing import NamedTuple
+
+from ..view import Node, View
+from . import words
+from .scope import Filters, first_sentence, users
+
+# A symbol's fields, and the weight of a match in each.
+FIELDS = {"name": 6.0, "container": 2.0, "signature": 1.0, "summary": 3.5, "doc": 0.8, "path": 1.2, "calls": 0.4}
+_SHOWN_AS = {"container": "name", "summary": "doc"}
+_SATURATION = 4.0
+
+
+class Ranked(NamedTuple):
+    node: Node
+    score: float
+    matched_in: list[str]
+    coverage: float  # the share of the query's weight that it matched
+
+
+def fill(db: sqlite3.Connection, view: View) -> None:
+    """The full-text index. Each row is a symbol or a file."""
+    db.execute(
+        f"CREATE VIRTUAL TABLE text USING fts5({', '.join(FIELDS)}, id UNINDEXED, users UNINDEXED, "
+        "tokenize='porter unicode61')"
+    )
+    called: dict[str, list[str]] = defaultdict(list)
+    for source, name in view.db.execute(
+        "SELECT source, name FROM edges JOIN nodes ON id = target WHERE edges.kind = 'calls'"
+    ):
+        called[source].append(name)
+    counts = users(view)
+
+    def row(node: Node) -> tuple[object, ...]:
+        name = node.name.rpartition(".")[0] if node.kind == "file" else node.name
+        container = "" if node.kind == "file" else node.qualname.removesuffix(node.name)
+        texts = (
+            container,
+            node.signature,
+            first_sentence(node.doc),
+            node.doc,
+            node.file.rpartition(".")[0],
+            " ".join(called[node.id][:40]),
+        )
+        pieces = words.split(name)
+        whole = ["".join(pieces)] if len(pieces) > 1 else []
+        return " ".join(pieces + whole), *(" ".join(words.split(text)) for text in texts), node.id, counts[node.id]
+
+    db.executemany(
+        f"INSERT INTO text VALUES ({', '.join('?' * (len(FIELDS) + 2))})", map(row, view.nodes("file != ''"))
+    )
+    db.commit()
+
+
+def _matching(db: sqlite3.Connection, field: str, forms: list[str]) -> set[int]:
+    """Each form is letters and digits alone, so quoting it leaves nothing of the query's own syntax."""
+    phrase = " OR ".join(f'"{form}"' for form in forms)
+    return (
+        {row[0] for row in db.execute("SELECT rowid FROM text WHERE text MATCH ?", (f"{field} : ({phrase})",))}
+        if forms
+        else set()
+    )
+
+
+def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, fields: tuple[str, ...]) -> list[Ranked]:
+    terms = words.terms(query)
+    size = db.execute("SELECT count(*) FROM text").fetchone()[0]
+    found: dict[int, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))  # row, term, field
+    rarity: dict[str, float] = {}
+    for number, term in enumerate(terms):
+        # Names abbreviate (`env`, `config`) and run words together (`getchar`).
+        joined = [term + after for after in terms[number + 1 : number + 2]] + [
+            before + term for before in terms[:number][-1:]
+        ]
+        partial = [term[:length] for length in range(3, len(term) - 2)]
+        rows: set[int] = set()
+        for field in fields:
+            exact = _matching(db, field, [term, *joined] if field == "name" else [term])
+            if not term.isascii():  # scripts without spaces
+                exact |= {row[0] for row in db.execute(f"SELECT rowid FROM text WHERE instr({field}, ?)", (term,))}
+            rows |= exact if field != "calls" else set()
+            for row in _matching(db, field, partial) - exact if field == "name" else ():
+                found[row][term][field] = FIELDS[field] * 0.4
+            for row in exact:
+                found[row][term][field] = FIELDS[field]
+        rarity[term] = math.log(1 + (size - len(rows) + 0.5) / (len(rows) + 0.5))
+    possible = sum(rarity[term] for term in {term for matches in found.values() for term in matches}) or 1
+    ranked: list[Ranked] = []
+    for row, node_id, name, used in db.execute("SELECT rowid, id, name, users FROM text") if found else ():
+        if row in found and filters.allows(node := view.node(node_id)):
+            matches = found[row]
+            weights = {term: sum(by_field.values()) for term, by_field in matches.items()}
+            score = sum(rarity[term] * weight / (weight + _SATURATION) for term, weight in weights.items()) / possible
+            in_name = sum("name" in by_field for by_field in matches.values())
+            score *= 1 + 0.35 * min(1, in_name / max(1, name.count(" ")))
+            score *= prior(view, node, used) * (3 if is_named(node, query) else 1)
+            places = dict.fromkeys(
+                _SHOWN_AS.get(f, f) for f in FIELDS if any(f in by_field for by_field in matches.values())
+            )
+            ranked.append(
+                Ranked(node, score, list(places), sum(rarity[term] for term in matches) / sum(rarity.values()))
+            )
+    return sorted(ranked, key=lambda entry: (-entry.score, entry.node.id))
+
+
+def is_named(node: Node, query: str) -> bool:
+    text = query.strip().removesuffix("()")
+    return text in (node.name, node.id) or ("." + node.qualname).endswith("." + text)
+
+
+def prior(view: View, node: Node, used: int) -> float:
+    """Public and much-used symbols come first; tests, variables and whole files last."""
+    weight = (1.15 if node.public else 1) * (1 + 0.035 * math.log1p(used)) * (0.55 if view.files[node.file].test else 1)
+    return weight * {"file": 0.8, "variable": 0.9, "type": 0.92, "interface": 0.92}.get(node.kind, 1)
