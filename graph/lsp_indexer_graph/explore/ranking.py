@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..view import Node, View
@@ -59,8 +60,8 @@ def fill(db: sqlite3.Connection, view: View) -> None:
 
 
 def _matching(db: sqlite3.Connection, field: str, forms: list[str]) -> set[int]:
-    """Each form is letters and digits alone, so quoting it leaves nothing of the query's own syntax."""
-    phrase = " OR ".join(f'"{form}"' for form in forms)
+    """Each form is letters and digits, or those and `*`, so quoting it leaves nothing of the query's own syntax."""
+    phrase = " OR ".join(f'"{form[:-1]}"*' if form.endswith("*") else f'"{form}"' for form in forms)
     return (
         {row[0] for row in db.execute("SELECT rowid FROM text WHERE text MATCH ?", (f"{field} : ({phrase})",))}
         if forms
@@ -74,11 +75,11 @@ def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, field
     found: dict[int, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))  # row, term, field
     rarity: dict[str, float] = {}
     for number, term in enumerate(terms):
-        # Names abbreviate (`env`, `config`) and run words together (`getchar`).
+        # Names abbreviate (`env`, `config`) extend (`slugify`) and run words together (`getchar`).
         joined = [term + after for after in terms[number + 1 : number + 2]] + [
             before + term for before in terms[:number][-1:]
         ]
-        partial = [term[:length] for length in range(3, len(term) - 2)]
+        partial = [term[:length] for length in range(3, len(term) - 2)] + [term[1:], term + "*"] * (len(term) > 3)
         rows: set[int] = set()
         for field in fields:
             exact = _matching(db, field, [term, *joined] if field == "name" else [term])
@@ -86,10 +87,23 @@ def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, field
                 exact |= {row[0] for row in db.execute(f"SELECT rowid FROM text WHERE instr({field}, ?)", (term,))}
             rows |= exact if field != "calls" else set()
             for row in _matching(db, field, partial) - exact if field == "name" else ():
-                found[row][term][field] = FIELDS[field] * 0.4
+                found[row][term][field] = FIELDS[field] * 0.5
             for row in exact:
                 found[row][term][field] = FIELDS[field]
         rarity[term] = math.log(1 + (size - len(rows) + 0.5) / (len(rows) + 0.5))
+    # Words that follow each other as they do in the query, the small ones too.
+    spoken = words.split(query[:2000])[:40]
+    in_order: Counter[int] = Counter()
+    for pair in set(pairwise(spoken)) if "name" in fields else ():
+        if not set(pair).isdisjoint(terms):
+            in_order.update(
+                {
+                    row
+                    for field in ("name", "summary")
+                    if field in fields
+                    for row in _matching(db, field, [" ".join(pair)])
+                }
+            )
     possible = sum(rarity[term] for term in {term for matches in found.values() for term in matches}) or 1
     ranked: list[Ranked] = []
     for row, node_id, name, used in db.execute("SELECT rowid, id, name, users FROM text") if found else ():
@@ -98,7 +112,8 @@ def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, field
             weights = {term: sum(by_field.values()) for term, by_field in matches.items()}
             score = sum(rarity[term] * weight / (weight + _SATURATION) for term, weight in weights.items()) / possible
             in_name = sum("name" in by_field for by_field in matches.values())
-            score *= 1 + 0.35 * min(1, in_name / max(1, name.count(" ")))
+            score *= 1 + 0.35 * min(1, in_name / max(1, name.count(" "))) - 0.02 * min(8, name.count(" "))
+            score *= 1 + 0.12 * min(3, in_order[row])
             score *= prior(view, node, used) * (3 if is_named(node, query) else 1)
             places = dict.fromkeys(
                 _SHOWN_AS.get(f, f) for f in FIELDS if any(f in by_field for by_field in matches.values())
@@ -117,4 +132,4 @@ def is_named(node: Node, query: str) -> bool:
 def prior(view: View, node: Node, used: int) -> float:
     """Public and much-used symbols come first; tests, variables and whole files last."""
     weight = (1.15 if node.public else 1) * (1 + 0.035 * math.log1p(used)) * (0.55 if view.files[node.file].test else 1)
-    return weight * {"file": 0.8, "variable": 0.9, "type": 0.92, "interface": 0.92}.get(node.kind, 1)
+    return weight * {"file": 0.8, "variable": 0.9, "type": 0.88, "interface": 0.88}.get(node.kind, 1)

@@ -32,6 +32,7 @@ def _language_id(path: str) -> str:
 
 def _simplified(text: bytes) -> bytes:
     text = _BEYOND_THE_GRAMMAR.sub(lambda match: b" " * len(match[0]), text)
+    text = re.sub(rb"(?m)(?<=  )global \{$", b"if (1) {", text)  # inside `declare module`
     # A generic call signature after a member with no semicolon is read as that member's type arguments.
     return re.sub(
         rb"(?<=[\w>\])}])(\r?\n(?:[ \t]*(?:(?://|/?\*).*)?\r?\n)*[ \t]*)[ \t]"
