@@ -85,9 +85,9 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
         yield gap("truncated", node.file, node.start_line, f"the depth limit cut the walk at {node.qualname}")
     finder = GapFinder(view, drift)
     for node in map(view.node, found.expanded):
-        # A test is an end of the walk: that a runner calls it hides nothing.
+        # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
         ends = node.test or node.role in ("hook", "fixture")
-        yield from (entry for entry in finder.hiding_callers(node) if not (ends and entry["kind"] == "implicit"))
+        yield from finder.hiding_callers(node._replace(implicit="", escapes="") if ends else node)
 
 
 def listed(view: View, found: Walk) -> list[Reached]:

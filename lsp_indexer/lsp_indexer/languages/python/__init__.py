@@ -18,7 +18,8 @@ _TYPE_PARAMETERS = re.compile(
 
 
 def _simplified(text: bytes) -> bytes:
-    """Defaults of type parameters (3.13), template strings (3.14) and lazy imports (3.15)."""
+    """Defaults of type parameters (3.13), template strings (3.14), lazy imports (3.15), and `a, *(b)`."""
+    text = re.sub(rb"(?:(?<=, )|(?<== )|(?<=return )|(?<=yield )|(?<= in ))\*(?=[(\[{\"'])", b" ", text)
     text = _TYPE_PARAMETERS.sub(
         lambda m: m[1] + re.sub(rb"=[^,\[\]\n]*(\[[^\]\n]*\])?", lambda d: b" " * len(d[0]), m[2]), text
     )
