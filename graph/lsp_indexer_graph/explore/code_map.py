@@ -20,15 +20,19 @@ DETAILS = ("tree", "summary", "signatures")
 _SMALLEST_BUDGET = 100
 
 
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
 def _code(text: str) -> str:
     """A Markdown code span, whatever the text holds."""
-    text = "".join(c if c.isprintable() else " " for c in text)
-    fence = "`" * (1 + max(map(len, re.findall("`*", text))))
+    text = _printable(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{text}{fence}" if len(fence) == 1 else f"{fence} {text} {fence}"
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<&]", r"\\\g<0>", "".join(c if c.isprintable() else " " for c in text))
+    return re.sub(r"[\\`*_\[\]<&]", r"\\\g<0>", _printable(text))
 
 
 class _Map:
@@ -105,8 +109,9 @@ def code_map(
         raise IndexerError("usage", "No map can be made to that order.", hint)
     drawn = _Map(view, filters, detail, as_json)
     size = len(drawn.order)
-    if max_tokens and tokens(drawn.text(size)) > max_tokens:
-        size = max(0, bisect_right(range(size), max_tokens, key=lambda n: tokens(drawn.text(n))) - 1)
+    if max_tokens and (size > max_tokens or tokens(drawn.text(size)) > max_tokens):
+        sizes = range(min(size, max_tokens // 2))  # no entry costs less
+        size = max(0, bisect_right(sizes, max_tokens, key=lambda n: tokens(drawn.text(n))) - 1)
     text, shown = drawn.text(size), drawn.shown(size)
     result = CodeMap(
         detail=detail,
