@@ -57,7 +57,7 @@ def measure(code: Path) -> tuple[list[str], list[str]]:
 def main() -> None:
     parser = common.arguments(__doc__)
     parser.add_argument("corpora", nargs="*", default=["click", "werkzeug", "sqlparse", "mako"])
-    parser.add_argument("--server", default="pyright")
+    parser.add_argument("--server", default="ty")
     parser.add_argument("-v", "--verbose", action="store_true", help="list the functions for which a test is missed")
     options = parser.parse_args()
     heads = (
