@@ -85,7 +85,7 @@ def test_a_read_only_disk_still_answers(project, monkeypatch):
 
     assert ids(lsp_indexer.Index(project).callers("f3").result["callers"]) == ["m4.py::f4"]
     with pytest.raises(lsp_indexer.IndexerError, match="Read-only"):
-        lsp_indexer.index(project)
+        lsp_indexer.index(projects.write(project, {"more.py": ""}))
 
 
 def test_readers_see_whole_graphs_among_many_writers(project):

@@ -86,7 +86,8 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
     finder = GapFinder(view, drift)
     for node in map(view.node, found.expanded):
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
-        ends = node.test or node.role in ("hook", "fixture")
+        # In a cut-down export, though, the tests around it may be missing.
+        ends = (node.test or node.role in ("hook", "fixture")) and "cut" not in view.meta
         yield from finder.hiding_callers(node._replace(implicit="", escapes="") if ends else node)
 
 
