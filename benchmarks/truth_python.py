@@ -4,7 +4,7 @@ Run in the project's root, on Python 3.11+, with the project installed editable:
 
     TRUTH_OUT=truth.json PYTHONPATH=<this folder> python -m pytest -p truth_python -q
 
-README.md beside this file describes the output.
+docs/accuracy.md describes the output.
 """
 
 from __future__ import annotations
