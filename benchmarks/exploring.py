@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import lsp_indexer
-from lsp_indexer_cli.render import exploring as render
+from lsp_indexer.api.text import explore as render
 from lsp_indexer_graph.explore.words import terms
 
 TOKENIZER = "openai-community/gpt2"

@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from lsp_indexer.state import State
+from lsp_indexer.project.state import State
 from lsp_indexer_graph.queries.calls import callers
 
 

@@ -11,9 +11,9 @@ from statistics import mean
 
 import common
 
-from lsp_indexer.state import State
-from lsp_indexer_graph.changes.selection import Selector
-from lsp_indexer_graph.changes.tests import tests_for
+from lsp_indexer.project.state import State
+from lsp_indexer_graph.review.selection import Selector
+from lsp_indexer_graph.review.tests import tests_for
 
 
 def measure(code: Path) -> tuple[list[str], list[str]]:

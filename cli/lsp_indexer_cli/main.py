@@ -12,18 +12,31 @@ from typing import Annotated
 import typer
 
 from lsp_indexer import IndexerError
+from lsp_indexer.api import registry
 
 from . import output
-from .commands import agents, changes, exploring, exporting, indexing, notes, queries, serving, setup, snapshots
-
-app = typer.Typer(
-    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
-for group in (indexing, snapshots, queries, exploring, notes, changes, exporting, serving, agents, setup):
-    app.add_typer(group.app)
+from .commands import queries
+from .commands.runners import RUNNERS
 
 
-@app.callback(invoke_without_command=True)
+def application(command: str | None = None) -> typer.Typer:
+    """Every command; or, since building them takes time, only this one if it is a query."""
+    app = typer.Typer(
+        add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback(invoke_without_command=True)(_root)
+    if wanted := command and registry.queries(command):
+        queries.add(app, wanted, RUNNERS)
+        return app
+    from .commands import agents, exports, indexing, serving, setup, snapshots
+
+    asked = typer.Typer()
+    queries.add(asked, registry.queries(), RUNNERS)
+    for group in (indexing.app, snapshots.app, asked, exports.app, serving.app, agents.app, setup.app):
+        app.add_typer(group)
+    return app
+
+
 def _root(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
@@ -47,6 +60,7 @@ def _interrupt(number: int, _: object) -> None:
 def run(arguments: list[str]) -> int:
     as_json = "--json" in arguments
     try:
+        app = application(next(iter(arguments), None))
         return app(arguments, prog_name="lsp-indexer", standalone_mode=False) or 0
     except IndexerError as error:
         return output.fail(error, as_json)

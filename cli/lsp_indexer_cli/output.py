@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TextIO
 
 from lsp_indexer import Answer, IndexerError
-
-Renderer = Callable[[Any], Iterable[str]]
+from lsp_indexer.api.registry import Renderer
+from lsp_indexer.api.text.layout import count, place
 
 FAILED_FILES, FAILED_GATE = 5, 6
 _EXIT = {"usage": 2, "config": 2, "not_found": 3, "ambiguous": 3, "no_index": 4, "interrupted": 130}
@@ -25,14 +25,6 @@ def safe(text: str) -> str:
 
 def write(lines: Iterable[str], stream: TextIO | None = None) -> None:
     print("".join(safe(line) + "\n" for line in lines), end="", file=stream, flush=True)
-
-
-def place(file: str | None, line: int | None) -> str:
-    return f"{file}:{line}" if file and line else file or ""
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def show(answer: Answer[Any], render: Renderer, as_json: bool, *, with_trust: bool = True) -> None:

@@ -7,7 +7,19 @@ import sqlite3
 from collections.abc import Iterable
 
 from .errors import IndexerError
-from .model import FileRecord, Graph, external_parts, family
+from .model import (
+    Confidence,
+    Coverage,
+    EdgeKind,
+    FileRecord,
+    Graph,
+    NodeKind,
+    Openness,
+    Role,
+    Via,
+    external_parts,
+    language_group,
+)
 
 _TABLES = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
@@ -16,7 +28,7 @@ CREATE TABLE files (path TEXT PRIMARY KEY, language, coverage, reason, server, s
 CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, start_line, end_line, signature, doc,
     public, test, role, implicit, escapes, aliases, signature_hash, body_hash);
 CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
-CREATE TABLE open_sites (file TEXT, family, owner, name TEXT, line, kind, member, reason, within);
+CREATE TABLE open_sites (file TEXT, language_group, owner, name TEXT, line, kind, member, reason, within);
 CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts);
 CREATE TABLE mentions (name TEXT, file TEXT);
 """
@@ -28,11 +40,14 @@ CREATE INDEX edges_source ON edges (source);
 CREATE INDEX edges_target ON edges (target);
 CREATE INDEX open_name ON open_sites (name);
 CREATE INDEX open_file ON open_sites (file);
-CREATE INDEX open_reflection ON open_sites (family) WHERE kind = 'reflection';
+CREATE INDEX open_reflection ON open_sites (language_group) WHERE kind = 'reflection';
 CREATE INDEX mentions_name ON mentions (name);
 """
 _INSERT_NODE = f"INSERT INTO nodes VALUES ({', '.join('?' * 18)})"
 _BLANK = (0, 0, "", "", 0, 0, "", "", "", "", "", "")
+
+for _kind in (NodeKind, Role, EdgeKind, Confidence, Via, Coverage, Openness):
+    sqlite3.register_adapter(_kind, str)  # SQLite would take them anyway, but after a slow search for an adapter
 
 
 def fill(db: sqlite3.Connection, graph: Graph, stamp: str) -> None:
@@ -70,7 +85,7 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
             name = path.rpartition("/")[2]
             own = (
                 path,
-                "file",
+                NodeKind.FILE,
                 name,
                 path,
                 1,
@@ -86,7 +101,7 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
             db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", record.edges)
             db.executemany(
                 "INSERT INTO open_sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(path, family(language), *site) for site in record.open_sites],
+                [(path, language_group(language), *site) for site in record.open_sites],
             )
             db.executemany("INSERT INTO mentions VALUES (?, ?)", [(name, path) for name in record.mentions.split()])
         except (UnicodeEncodeError, OverflowError, sqlite3.ProgrammingError) as error:
@@ -96,7 +111,7 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
 
 def _finish(db: sqlite3.Connection, graph: Graph, stamp: str) -> None:
     parts = ((node_id, *external_parts(node_id)) for node_id in graph.externals())
-    rows = [("", language, node_id, "external", name, qual, *_BLANK) for node_id, language, qual, name in parts]
+    rows = [("", language, node_id, NodeKind.EXTERNAL, name, qual, *_BLANK) for node_id, language, qual, name in parts]
     db.executemany(_INSERT_NODE, rows)
     db.executemany("INSERT INTO meta VALUES (?, ?)", [("stamp", stamp), ("graph", json.dumps(graph.meta))])
     db.commit()

@@ -8,7 +8,22 @@ from typing import Any, BinaryIO
 from xml.parsers import expat
 
 from .errors import IndexerError
-from .model import EXTERNAL, FORMAT, Coverage, Edge, FileRecord, Graph, OpenSite, Symbol
+from .model import (
+    EXTERNAL,
+    FORMAT,
+    Confidence,
+    Coverage,
+    Edge,
+    EdgeKind,
+    FileRecord,
+    Graph,
+    NodeKind,
+    Openness,
+    OpenSite,
+    Role,
+    Symbol,
+    Via,
+)
 from .xmltext import restore
 
 _REBUILD = "Rebuild it with `lsp-indexer index --precise`, or restore a good copy."
@@ -84,15 +99,21 @@ class _Reader:
                 data[name] = int(text) if type_name in ("int", "long") else text
             return
         if tag == "edge":
+            data |= {
+                "kind": EdgeKind(data["kind"]),
+                "confidence": Confidence(data["confidence"]),
+                "via": Via(data["via"]),
+            }
             edge = Edge(**_pick(Edge, data))
             if edge.lines and not edge.lines.replace(" ", "").isdecimal():
                 raise ValueError(f"lines of an edge from {edge.source}")
             self.edges.append(edge)
-        elif tag == "node" and data["kind"] == "file":
+        elif tag == "node" and data["kind"] == NodeKind.FILE:
             self.files[data["id"]] = data
             self.home[data["id"]] = data["id"]
-        elif tag == "node" and data["kind"] != "external":
+        elif tag == "node" and data["kind"] != NodeKind.EXTERNAL:
             data.setdefault("qualname", data["id"].removeprefix(data["file"] + "::"))
+            data |= {"kind": NodeKind(data["kind"]), "role": Role(data.get("role", ""))}
             self.symbols[data["file"]].append(Symbol(**_pick(Symbol, data)))
             self.home[data["id"]] = data["file"]
         self.data = self.meta
@@ -115,8 +136,9 @@ class _Reader:
             edges[self.home[edge.source]].append(edge)
         files: dict[str, FileRecord] = {}
         for path, data in self.files.items():
-            data["coverage"] = Coverage(data["coverage"]).value
-            data["open_sites"] = tuple(OpenSite(*site) for site in json.loads(data.get("open_sites") or "[]"))
+            data["coverage"] = Coverage(data["coverage"])
+            sites = (OpenSite(*row) for row in json.loads(data.get("open_sites") or "[]"))
+            data["open_sites"] = tuple(site._replace(kind=Openness(site.kind)) for site in sites)
             data |= {"path": path, "symbols": tuple(self.symbols.pop(path, ())), "edges": tuple(edges[path])}
             files[path] = FileRecord(**_pick(FileRecord, data))
         if self.symbols:

@@ -3,12 +3,95 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
+Kind = TypeVar("Kind", bound=StrEnum)
 FORMAT = 1
 EXTERNAL = "external::"
-_FAMILIES = {"c": "cpp", "cython": "python", "erb": "ruby"}
-_FAMILIES |= dict.fromkeys(("javascript", "vue", "svelte", "astro"), "typescript")
+_GROUPS = {"c": "cpp", "cython": "python", "erb": "ruby"}
+_GROUPS |= dict.fromkeys(("javascript", "vue", "svelte", "astro"), "typescript")
+
+
+class NodeKind(StrEnum):
+    FILE = "file"
+    FUNCTION = "function"
+    METHOD = "method"
+    CLASS = "class"
+    INTERFACE = "interface"
+    TYPE = "type"
+    VARIABLE = "variable"
+    EXTERNAL = "external"
+
+
+FUNCTIONS = (NodeKind.FUNCTION, NodeKind.METHOD)
+
+
+class Role(StrEnum):
+    NONE = ""
+    CONSTRUCTOR = "constructor"
+    ACCESSOR = "accessor"
+    FIXTURE = "fixture"
+    SUITE = "suite"
+    HOOK = "hook"
+
+
+class EdgeKind(StrEnum):
+    CALLS = "calls"
+    REFERENCES = "references"
+    IMPORTS = "imports"
+    EXTENDS = "extends"
+    OVERRIDES = "overrides"
+    CONTAINS = "contains"
+
+
+class Confidence(StrEnum):
+    """From the surest to the least sure."""
+
+    EXTRACTED = "extracted"
+    INFERRED = "inferred"
+    AMBIGUOUS = "ambiguous"
+
+
+class Via(StrEnum):
+    """The evidence for an edge. docs/coverage.md describes each."""
+
+    HIERARCHY = "hierarchy"
+    DEFINITION = "definition"
+    IMPLEMENTATION = "implementation"
+    SYMBOLS = "symbols"
+    PARSER = "parser"
+    SCOPE = "scope"
+    RECEIVER = "receiver"
+    ALIAS = "alias"
+    ARGUMENT = "argument"
+    CALLBACK = "callback"
+    CONSTRUCTOR = "constructor"
+    SUPER = "super"
+    UNION = "union"
+    FIXTURE = "fixture"
+    TEMPLATE = "template"
+    NAME = "name"
+    COMPONENT = "component"
+    PROPERTY = "property"
+    WITH = "with"
+    FOR = "for"
+    OPERATOR = "operator"
+    SUBSCRIPT = "subscript"
+    FORMAT = "format"
+    BUILTIN = "builtin"
+    RAISE = "raise"
+    DECORATOR = "decorator"
+    CALL = "call"
+    PLATFORM = "platform"
+    SOURCE = "source"
+    BASE = "base"
+    STRUCTURE = "structure"
+    TYPE = "type"
+    QUALIFIER = "qualifier"
+    IMPORT = "import"
+    EXPORT = "export"
+    STRING = "string"
+    DISPATCH = "dispatch"
 
 
 class Coverage(StrEnum):
@@ -31,7 +114,7 @@ class Openness(StrEnum):
 
 class Symbol(NamedTuple):
     id: str
-    kind: str
+    kind: NodeKind
     name: str
     qualname: str
     start_line: int
@@ -40,7 +123,7 @@ class Symbol(NamedTuple):
     doc: str = ""
     public: bool = False
     test: bool = False
-    role: str = ""  # constructor, accessor, fixture, suite or hook
+    role: Role = Role.NONE
     implicit: str = ""  # why the language or a library may call it
     escapes: str = ""  # why code may hold it as a value, though no `references` edge says so
     aliases: str = ""  # other names that it is imported under, separated by spaces
@@ -51,9 +134,9 @@ class Symbol(NamedTuple):
 class Edge(NamedTuple):
     source: str
     target: str
-    kind: str
-    confidence: str
-    via: str
+    kind: EdgeKind
+    confidence: Confidence
+    via: Via
     lines: str = ""
     direct: bool = False  # this very target runs, never an override of it
 
@@ -62,7 +145,7 @@ class OpenSite(NamedTuple):
     owner: str
     name: str
     line: int
-    kind: str
+    kind: Openness
     member: bool  # written after a dot, so it can be a method
     reason: str
     within: str = ""  # for reflection: the id of what is searched, a folder ending in `/`, or "" for anywhere
@@ -71,7 +154,7 @@ class OpenSite(NamedTuple):
 class FileRecord(NamedTuple):
     path: str
     language: str
-    coverage: str
+    coverage: Coverage
     reason: str = ""
     server: str = ""
     sha256: str = ""
@@ -102,16 +185,21 @@ class Graph(NamedTuple):
         return sorted({e.target for f in self.files.values() for e in f.edges if e.target.startswith(EXTERNAL)})
 
 
-def family(language: str) -> str:
+def language_group(language: str) -> str:
     """The name shared by languages that can call one another."""
-    return _FAMILIES.get(language, language)
+    return _GROUPS.get(language, language)
 
 
 def external_id(language: str, qualname: str) -> str:
-    return f"{EXTERNAL}{family(language)}::{qualname}"
+    return f"{EXTERNAL}{language_group(language)}::{qualname}"
 
 
 def external_parts(node_id: str) -> tuple[str, str, str]:
     """An external node's language, qualified name and bare name."""
     language, _, qualname = node_id.removeprefix(EXTERNAL).partition("::")
     return language, qualname, qualname.rpartition(".")[2]
+
+
+def plain(member: Kind) -> Kind:
+    """The plain string that equals a member, for users' code: YAML and GraphML writers refuse an enum."""
+    return cast(Kind, str(member))

@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
+from enum import StrEnum
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 from .errors import IndexerError
+from .model import plain
 from .view import Node
 
 SCHEMA = 1
 T = TypeVar("T")
-GapKind = Literal["unresolved", "escapes", "implicit", "reflection", "unread", "truncated"]
+
+
+class GapKind(StrEnum):
+    UNRESOLVED = "unresolved"
+    ESCAPES = "escapes"
+    IMPLICIT = "implicit"
+    REFLECTION = "reflection"
+    UNREAD = "unread"
+    TRUNCATED = "truncated"
 
 
 class Gap(TypedDict):
@@ -145,7 +155,7 @@ class DriftReport(TypedDict):
     removed_total: int
 
 
-class Cause(TypedDict):
+class CauseReport(TypedDict):
     """Why some sites or files are not accounted for, and what would mend it."""
 
     reason: str
@@ -164,11 +174,11 @@ class CoverageReport(TypedDict):
     files: list[FileCoverage]
     files_total: int
     unread: dict[str, int]  # by language, the source files of which the index holds no symbol or call
-    causes: list[Cause]
+    causes: list[CauseReport]
     drift: DriftReport | None
 
 
-class Gate(TypedDict):
+class GateResult(TypedDict):
     name: str
     passed: bool
     detail: str
@@ -183,7 +193,7 @@ class Status(TypedDict):
     total: Tally
     languages: list[NamedTally]
     unread: dict[str, int]  # by language, the source files of which the index holds no symbol or call
-    causes: list[Cause]
+    causes: list[CauseReport]
     left_out: dict[str, str]
     drift: DriftReport | None
 
@@ -207,12 +217,12 @@ class Answer(Generic[T]):
 
 
 def gap(kind: GapKind, file: str | None, line: int | None, reason: str) -> Gap:
-    return {"kind": kind, "file": file or None, "line": line or None, "reason": reason}
+    return {"kind": plain(kind), "file": file or None, "line": line or None, "reason": reason}
 
 
 def ref(node: Node) -> SymbolRef:
     place = {"file": node.file or None, "line": node.start_line or None}
-    return SymbolRef(id=node.id, kind=node.kind, name=node.name, **place)
+    return SymbolRef(id=node.id, kind=plain(node.kind), name=node.name, **place)
 
 
 def capped(items: Sequence[T], limit: int) -> list[T]:
@@ -225,7 +235,7 @@ def cut(what: str, total: int, limit: int) -> list[Gap]:
     """The gap that a capped list leaves, if it was capped."""
     if not 0 < limit < total:
         return []
-    return [gap("truncated", None, None, f"only {limit} of {total} {what} are listed; a limit of 0 lists all")]
+    return [gap(GapKind.TRUNCATED, None, None, f"only {limit} of {total} {what} are listed; a limit of 0 lists all")]
 
 
 def cuts(result: Mapping[str, Any], limit: int) -> list[Gap]:

@@ -5,10 +5,24 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections import defaultdict
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
-from .model import Edge, FileRecord, Graph, OpenSite, Symbol
+from .model import (
+    Confidence,
+    Coverage,
+    Edge,
+    EdgeKind,
+    FileRecord,
+    Graph,
+    NodeKind,
+    Openness,
+    OpenSite,
+    Role,
+    Symbol,
+    Via,
+)
 
 
 class Node(NamedTuple):
@@ -17,7 +31,7 @@ class Node(NamedTuple):
     file: str
     language: str
     id: str
-    kind: str
+    kind: NodeKind
     name: str
     qualname: str
     start_line: int
@@ -26,7 +40,7 @@ class Node(NamedTuple):
     doc: str
     public: bool
     test: bool
-    role: str
+    role: Role
     implicit: str
     escapes: str
     aliases: str
@@ -38,14 +52,40 @@ class Opening(NamedTuple):
     """An open site, with the file that holds it."""
 
     file: str
-    family: str
+    language_group: str
     owner: str
     name: str
     line: int
-    kind: str
+    kind: Openness
     member: bool
     reason: str
     within: str
+
+
+# From stored text to a member, many times faster than by calling the enum.
+_node_kind, _role, _openness = cache(NodeKind), cache(Role), cache(Openness)
+_edge_kind, _confidence, _via = cache(EdgeKind), cache(Confidence), cache(Via)
+_Row = tuple[Any, ...]
+
+
+def _node(row: _Row) -> Node:
+    return Node._make(
+        (*row[:3], _node_kind(row[3]), *row[4:10], bool(row[10]), bool(row[11]), _role(row[12]), *row[13:])
+    )
+
+
+def _edge(row: _Row) -> Edge:
+    source, target, kind, confidence, via, lines, direct = row
+    return Edge(source, target, _edge_kind(kind), _confidence(confidence), _via(via), lines, bool(direct))
+
+
+def _opening(row: _Row) -> Opening:
+    return Opening._make((*row[:5], _openness(row[5]), bool(row[6]), *row[7:]))
+
+
+def _file(row: _Row) -> FileRecord:
+    fields: list[Any] = [*row[:2], Coverage(row[2]), *row[3:6], bool(row[6]), *row[7:]]
+    return FileRecord(*fields)
 
 
 class View:
@@ -65,7 +105,7 @@ class View:
     @cached_property
     def files(self) -> dict[str, FileRecord]:
         """Every file's state and counts, without its symbols and edges."""
-        return {row[0]: FileRecord(*row) for row in self.db.execute("SELECT * FROM files ORDER BY path")}
+        return {row[0]: _file(row) for row in self.db.execute("SELECT * FROM files ORDER BY path")}
 
     def graph(self) -> Graph:
         """The whole graph, several times faster than from its XML."""
@@ -73,21 +113,22 @@ class View:
         edges: dict[str, list[Edge]] = defaultdict(list)
         open_sites: dict[str, list[OpenSite]] = defaultdict(list)
         home: dict[str, str] = {}
-        for row in self.db.execute("SELECT * FROM nodes WHERE file != '' ORDER BY rowid"):
-            home[row[2]] = row[0]
-            if row[3] != "file":
-                symbols[row[0]].append(Symbol._make((*row[2:10], bool(row[10]), bool(row[11]), *row[12:])))
-        for row in self.db.execute("SELECT * FROM edges ORDER BY rowid"):
-            edges[home[row[0]]].append(Edge._make((*row[:6], bool(row[6]))))
-        for row in self.db.execute("SELECT * FROM open_sites ORDER BY rowid"):
-            open_sites[row[0]].append(OpenSite._make((*row[2:6], bool(row[6]), *row[7:])))
+        for node in map(_node, self.db.execute("SELECT * FROM nodes WHERE file != '' ORDER BY rowid")):
+            home[node.id] = node.file
+            if node.kind != NodeKind.FILE:
+                symbols[node.file].append(Symbol._make(node[2:]))
+        for edge in self.edges():
+            edges[home[edge.source]].append(edge)
+        for site in map(_opening, self.db.execute("SELECT * FROM open_sites ORDER BY rowid")):
+            open_sites[site.file].append(OpenSite._make(site[2:]))
         files = {
-            path: FileRecord._make(
-                (path, *row[:5], bool(row[5]), *row[6:], *(tuple(t[path]) for t in (symbols, edges, open_sites)))
-            )
-            for path, *row in self.db.execute("SELECT * FROM files JOIN facts USING (path) ORDER BY path")
+            row[0]: _file((*row, *(tuple(table[row[0]]) for table in (symbols, edges, open_sites))))
+            for row in self.db.execute("SELECT * FROM files JOIN facts USING (path) ORDER BY path")
         }
         return Graph(self.meta, files)
+
+    def edges(self) -> Iterator[Edge]:
+        return map(_edge, self.db.execute("SELECT * FROM edges ORDER BY rowid"))
 
     def hashes(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT path, sha256 FROM files"))
@@ -113,19 +154,19 @@ class View:
         return found
 
     def file(self, path: str) -> FileRecord:
-        return FileRecord(*self.db.execute("SELECT * FROM files WHERE path = ?", (path,)).fetchone())
+        return _file(self.db.execute("SELECT * FROM files WHERE path = ?", (path,)).fetchone())
 
     def nodes(self, where: str = "1", *values: object) -> list[Node]:
         """`where` is our own SQL. Users' text goes in `values`."""
         rows = self.db.execute(f"SELECT * FROM nodes WHERE {where} ORDER BY file, start_line, id", values)
-        return [Node(*row) for row in rows]
+        return list(map(_node, rows))
 
     def find(self, node_id: str) -> Node | None:
         if node_id not in self._nodes:
             row = self.db.execute("SELECT * FROM nodes WHERE id = ?", (node_id,)).fetchone()
             if row is None:
                 return None
-            self._nodes[node_id] = Node(*row)
+            self._nodes[node_id] = _node(row)
         return self._nodes[node_id]
 
     def node(self, node_id: str) -> Node:
@@ -134,27 +175,30 @@ class View:
             raise sqlite3.DatabaseError(f"the cache lacks the node {node_id}")
         return node
 
-    def into(self, node_id: str, *kinds: str) -> list[Edge]:
+    def into(self, node_id: str, *kinds: EdgeKind) -> list[Edge]:
         return self._edges(self._into, "target", node_id, kinds)
 
-    def out_of(self, node_id: str, *kinds: str) -> list[Edge]:
+    def out_of(self, node_id: str, *kinds: EdgeKind) -> list[Edge]:
         return self._edges(self._out_of, "source", node_id, kinds)
 
-    def _edges(self, memo: dict[str, list[Edge]], end: str, node_id: str, kinds: tuple[str, ...]) -> list[Edge]:
+    def _edges(self, memo: dict[str, list[Edge]], end: str, node_id: str, kinds: tuple[EdgeKind, ...]) -> list[Edge]:
         if node_id not in memo:
             rows = self.db.execute(f"SELECT * FROM edges WHERE {end} = ?", (node_id,))
-            memo[node_id] = [Edge(*row) for row in sorted(rows)]
+            memo[node_id] = list(map(_edge, sorted(rows)))
         return [edge for edge in memo[node_id] if edge.kind in kinds]
 
     def parent(self, node_id: str) -> Node | None:
-        return next((self.node(edge.source) for edge in self.into(node_id, "contains")), None)
+        return next((self.node(edge.source) for edge in self.into(node_id, EdgeKind.CONTAINS)), None)
 
     def openings(self, where: str, *values: object) -> list[Opening]:
-        return [Opening(*row) for row in sorted(self.db.execute(f"SELECT * FROM open_sites WHERE {where}", values))]
+        return list(map(_opening, sorted(self.db.execute(f"SELECT * FROM open_sites WHERE {where}", values))))
 
     def mentioning(self, name: str) -> list[str]:
         """The files that were not wholly read and may hold this name."""
         return sorted(row[0] for row in self.db.execute("SELECT file FROM mentions WHERE name IN (?, '*')", (name,)))
+
+    def symbols_in(self, path: str) -> int:
+        return self.count("nodes", "file = ? AND kind != 'file'", path)
 
     def count(self, table: str, where: str = "1", *values: object) -> int:
         return self.db.execute(f"SELECT count(*) FROM {table} WHERE {where}", values).fetchone()[0]

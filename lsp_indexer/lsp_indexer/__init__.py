@@ -14,19 +14,19 @@ from typing import TYPE_CHECKING
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.reports import Answer, Gap
 
-from .indexing import index, update
+from .api.index import Index
+from .api.indexing import index, update
 from .progress import Progress
-from .queries import Index
 
 if TYPE_CHECKING:
-    from .review.api import Change
+    from .api.change import Change
 
 __all__ = ["Answer", "Change", "Gap", "Index", "IndexerError", "Progress", "index", "update"]
 
 
 def __getattr__(name: str) -> object:
     if name == "Change":  # imported late, so that a plain query starts quickly
-        from .review.api import Change
+        from .api.change import Change
 
         return Change
     raise AttributeError(name)

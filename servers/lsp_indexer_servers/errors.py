@@ -15,6 +15,10 @@ class UnknownServer(SetupError):
     pass
 
 
+class NotInstalled(SetupError):
+    """It could be installed, but not offline."""
+
+
 class ServerFault(Exception):
     """A running server broke, so nothing that it says any more can be trusted."""
 

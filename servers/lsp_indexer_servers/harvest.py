@@ -12,7 +12,7 @@ from . import uris
 from .client import Client
 from .errors import ServerFault
 from .positions import from_lsp, to_lsp
-from .questions import Gate, Location, Question, Reply
+from .questions import Location, Prerequisite, Question, Reply
 
 _CALLABLE = (lsp.SymbolKind.Function, lsp.SymbolKind.Method, lsp.SymbolKind.Constructor)
 
@@ -33,8 +33,10 @@ class Harvester:
             raise self.client.fail(ServerFault("gave a malformed answer")) from None
 
     async def _ask(self, question: Question) -> Reply:
-        shut = await self._shut_gates(question)
-        found: dict[int, tuple[str, list[Location]]] = {s.start: ("", []) for s in question.spots if s.gate in shut}
+        unmet = await self._unmet(question)
+        found: dict[int, tuple[str, list[Location]]] = {
+            s.start: ("", []) for s in question.spots if s.prerequisite in unmet
+        }
         if self.client.launch.config.hierarchy and self.client.capabilities.get("callHierarchyProvider"):
             found |= {start: ("hierarchy", places) for start, places in (await self._hierarchy(question)).items()}
         rest = [spot.start for spot in question.spots if spot.start not in found]
@@ -48,14 +50,19 @@ class Harvester:
         await self._check_health(question)
         return Reply(found, blind)
 
-    async def _shut_gates(self, question: Question) -> set[Gate]:
-        gates = list(dict.fromkeys(spot.gate for spot in question.spots if spot.gate))
-        answers = await self._definitions(question, [gate.position for gate in gates], remember=False)
+    async def _unmet(self, question: Question) -> set[Prerequisite]:
+        prerequisites = list(dict.fromkeys(spot.prerequisite for spot in question.spots if spot.prerequisite))
+        answers = await self._definitions(
+            question, [prerequisite.position for prerequisite in prerequisites], remember=False
+        )
         path = question.document.path
         return {
-            gate
-            for gate, places in zip(gates, answers, strict=True)
-            if all(place.path == path and gate.import_start <= place.position < gate.import_end for place in places)
+            prerequisite
+            for prerequisite, places in zip(prerequisites, answers, strict=True)
+            if all(
+                place.path == path and prerequisite.import_start <= place.position < prerequisite.import_end
+                for place in places
+            )
         }
 
     async def _check_health(self, question: Question) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import go_tools, process
 from .config import ServerConfig, expand
-from .errors import SetupError
+from .errors import NotInstalled, SetupError
 from .places import cache_dir
 
 _INSTALL_SECONDS = 900
@@ -134,7 +134,7 @@ def ensure(config: ServerConfig, *, offline: bool, notify: Callable[[str], None]
         raise SetupError(f"{config.name} is missing", hint)
     if offline:
         hint = f"Run `lsp-indexer servers install {config.name}` where there is a network."
-        raise SetupError(f"{config.name} is not installed, and --offline forbids installing it", hint)
+        raise NotInstalled(f"{config.name} is not installed, and --offline forbids installing it", hint)
     try:
         _install(config, notify)
     except OSError as error:

@@ -14,7 +14,7 @@ class Document(NamedTuple):
     altered: bool  # the text differs from the file on disk, so it must be sent
 
 
-class Gate(NamedTuple):
+class Prerequisite(NamedTuple):
     """An imported name. If it resolves to nothing or to its own import, nothing reached through it can resolve."""
 
     position: int
@@ -28,7 +28,7 @@ class Spot(NamedTuple):
     start: int
     end: int
     call: bool
-    gate: Gate | None = None
+    prerequisite: Prerequisite | None = None
 
 
 class Question(NamedTuple):

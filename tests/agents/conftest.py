@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 import typer.main
 
+from lsp_indexer_cli import main
 from lsp_indexer_cli.main import run
 
 BUILD_ONCE = cache(typer.main.get_command)
+APPLICATION = cache(main.application)
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +33,7 @@ def home(monkeypatch, tmp_path):
 def _commands_built_once(monkeypatch):
     """typer would spend most of each call on rebuilding them."""
     monkeypatch.setattr(typer.main, "get_command", BUILD_ONCE)
+    monkeypatch.setattr(main, "application", APPLICATION)
 
 
 @pytest.fixture

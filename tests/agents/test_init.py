@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 
-from lsp_indexer import schemas
+from lsp_indexer.api import schemas
 from lsp_indexer_cli import playbook
 from lsp_indexer_cli.main import run
 from support.projects import write

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lsp_indexer.exploring import vectors
+from lsp_indexer.explore import vectors
 from support import projects
 from support.projects import ask, ids, run
 

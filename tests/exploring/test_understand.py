@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 import lsp_indexer
-from lsp_indexer import schemas
+from lsp_indexer.api import schemas
 from support import faults, projects
 from support.projects import ask, ids, run
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lsp_indexer.opened import stored
+from lsp_indexer.project.state import stored
 from lsp_indexer_graph.model import Edge, FileRecord, Graph, Symbol
 from support.projects import ask, write
 

@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 from lsp_indexer import Index
-from lsp_indexer.opened import stored
+from lsp_indexer.project.state import stored
 from support.projects import ask, graph_path
 
 

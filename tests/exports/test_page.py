@@ -9,7 +9,7 @@ import subprocess
 from contextlib import closing
 
 from lsp_indexer import Index
-from lsp_indexer.opened import stored
+from lsp_indexer.project.state import stored
 from lsp_indexer_graph.exports.page import render_page
 from support.projects import ask, graph_path, write
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lsp_indexer
-from lsp_indexer import languages
+from lsp_indexer.project import file_types
 from support import projects
 
 MARKERS = sorted(Path(__file__).parents[1].glob("markers/*.txt"))
@@ -29,7 +29,7 @@ def test_mangled_sources(path, root):
     sources = {
         name: text
         for name, text in projects.split(path.read_text("utf-8"))[1].items()
-        if languages.language_of(name, languages.GRAMMARS)
+        if file_types.language_of(name, file_types.GRAMMARS)
     }
     files = {
         f"copy{n}/{name}": mangled(re.sub(r"(#|//) @@.*", "", text), chance)

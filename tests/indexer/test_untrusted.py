@@ -111,7 +111,7 @@ def test_the_settings_file_cannot_name_a_command(root, marker, setting):
 
 
 def test_a_committed_cache_cannot_run_code(root, marker):
-    from lsp_indexer.build.scanning import Scanner
+    from lsp_indexer.pipeline.scanning import Scanner
 
     class Trap:
         def __reduce__(self):

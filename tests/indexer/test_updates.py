@@ -9,9 +9,9 @@ import subprocess
 import pytest
 
 import lsp_indexer
-from lsp_indexer.build import indexer
-from lsp_indexer.indexing import make_request
-from lsp_indexer.state import State
+from lsp_indexer.pipeline import indexer
+from lsp_indexer.pipeline.request import make_request
+from lsp_indexer.project.state import State
 from support import edits, faults, projects, samples
 from support.projects import ask, ids
 

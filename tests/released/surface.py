@@ -11,7 +11,7 @@ import typer
 import typer.main
 
 import lsp_indexer
-from lsp_indexer_cli.main import app
+from lsp_indexer_cli.main import application
 from support import mcp, projects
 
 DATA = Path(__file__).parent / "data"
@@ -65,7 +65,7 @@ def _parameter(parameter):
 
 def commands(command=None, path="lsp-indexer", parent=None):
     """Each command's parameters: an option under its first spelling, and an argument under its position."""
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(application())
     context = typer.Context(command, parent=parent, **command.context_settings)
     arguments = [p for p in command.params if p.param_type_name == "argument"]
     found = {path: {str(position): _parameter(p) for position, p in enumerate(arguments)}}

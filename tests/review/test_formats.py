@@ -10,7 +10,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 import lsp_indexer
-from lsp_indexer import schemas
+from lsp_indexer.api import schemas
 from support import projects, tools
 from support.projects import ask, run
 

@@ -11,11 +11,11 @@ import pytest
 from filelock import FileLock
 
 import lsp_indexer
-from lsp_indexer.live import lookout
-from lsp_indexer.state import State
+from lsp_indexer.live import tree_cache
+from lsp_indexer.project.state import State
 from support import faults, mcp, projects
 
-KEEPER = "lsp_indexer.live.keeper"
+BACKGROUND = "lsp_indexer.live.background"
 
 
 def callers(agent, symbol="price"):
@@ -56,13 +56,13 @@ def test_an_edit_is_followed_by_the_new_truth(project):
 
 
 @pytest.mark.parametrize("with_git", [True, False])
-def test_the_lookout_misses_no_change_though_it_lists_nothing(unindexed, monkeypatch, with_git):
-    monkeypatch.setattr(lookout, "SETTLED_NS", 0)
+def test_the_tree_cache_misses_no_change_though_it_lists_nothing(unindexed, monkeypatch, with_git):
+    monkeypatch.setattr(tree_cache, "SETTLED_NS", 0)
     if not with_git:
         shutil.rmtree(unindexed / ".git")
     projects.write(unindexed, {".gitignore": "hidden.py\nbuild/\n", "hidden.py": "", "docs/a/b.txt": "", "build/x": ""})
     (unindexed / "empty" / "too").mkdir(parents=True)
-    watch = lookout.Lookout(State(unindexed))
+    watch = tree_cache.TreeCache(State(unindexed))
 
     def same_size_and_time():
         status = (path := unindexed / "shop.py").stat()
@@ -84,7 +84,7 @@ def test_without_watching_an_edit_is_stale_until_the_command_line_updates(projec
         projects.write(project, {"new.py": "import shop\ndef fresh(): shop.price(2)\n"})
         reply = agent("callers", symbol="price")
         assert (reply["stale"], reply["complete"], reply["gaps"][0]["file"]) == (1, False, "new.py")
-        assert agent("callers", symbol="fresh")["stale"] == 1 and not mcp.running(KEEPER)
+        assert agent("callers", symbol="fresh")["stale"] == 1 and not mcp.running(BACKGROUND)
         lsp_indexer.update(project)
         assert callers(agent) == (["new.py::fresh", "shop.py::total"], 0)
 
@@ -96,7 +96,7 @@ def test_servers_share_a_checkout_and_idle_language_servers_stop(project):
             projects.write(project, {"a.py": "import shop\nshop.price(2)\n"})
             assert projects.ask(project, "update")["stale"] == 0
             assert callers(first) == callers(second) == (["a.py", "shop.py::total"], 0)
-            older = min(mcp.running(KEEPER), key=psutil.Process.create_time)
+            older = min(mcp.running(BACKGROUND), key=psutil.Process.create_time)
         faults.wait_until(lambda: not mcp.running(str(starts)))
         older.kill()
         projects.write(project, {"a.py": None})
@@ -145,10 +145,10 @@ def test_killing_the_host_leaves_nothing(unindexed, victim, number):
         holder = psutil.Process(int(host.stdout.readline())) if victim == "shared" else None
         try:
             faults.wait_until(lambda: starts.exists() and len(starts.read_text().split()) == 2)
-            family = [process for process in faults.descendants(host.pid) if process != holder]
-            assert len(family) >= 6
+            children = [process for process in faults.descendants(host.pid) if process != holder]
+            assert len(children) >= 6
             (mcp.running("serve")[0] if victim == "server" else host).send_signal(number)
-            faults.wait_until(lambda: not faults.alive(family), seconds=5)
+            faults.wait_until(lambda: not faults.alive(children), seconds=5)
         finally:
             for process in filter(None, (host, holder)):
                 process.kill()

@@ -12,8 +12,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from lsp_indexer.languages import extensions, language_of
-from lsp_indexer.state import State
+from lsp_indexer.project.file_types import extensions, language_of
+from lsp_indexer.project.state import State
 
 from ..output import safe, write
 
@@ -91,7 +91,7 @@ def _about_file(path: Path) -> str | None:
         return None
     name = path.relative_to(state.root).as_posix()
     with closing(state.storage.view()) as view:  # a query would first compare every file with the index
-        if view.count("nodes", "file = ? AND kind != 'file'", name) < 2:
+        if view.symbols_in(name) < 2:
             return None
     return safe(
         f"This file is long. `lsp-indexer context {shlex.quote(name)}` (the `context` tool) lists its symbols, "

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lsp_indexer.discovery import STATE
+from lsp_indexer.project.discovery import STATE
 
 from . import disk
 from .text import Unfit

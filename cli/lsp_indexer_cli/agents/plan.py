@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsp_indexer.reports import AgentAction, AgentFile
+from lsp_indexer.api.reports import AgentAction, AgentFile
 
 from . import block, disk
 from .ledger import Ledger

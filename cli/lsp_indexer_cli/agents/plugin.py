@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from lsp_indexer import IndexerError
-from lsp_indexer.reports import AgentFile
+from lsp_indexer.api.reports import AgentFile
 
 from . import harnesses, hook_entry, parts
 from .harnesses import NAME

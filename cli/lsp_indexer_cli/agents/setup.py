@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lsp_indexer import IndexerError
-from lsp_indexer.reports import AgentFile, HarnessReport
-from lsp_indexer.writing import write
+from lsp_indexer.api.reports import AgentFile, HarnessReport
+from lsp_indexer.exports.writing import write
 
 from . import block, harnesses, parts
 from .harnesses import NAME, Harness

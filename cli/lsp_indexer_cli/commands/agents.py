@@ -13,14 +13,14 @@ from typer import Argument, Option
 
 import lsp_indexer
 from lsp_indexer import Answer, IndexerError
-from lsp_indexer.discovery import find_root
-from lsp_indexer.reports import AgentChanges, AgentFile, Harnesses, Initialised, Playbook
+from lsp_indexer.api.reports import AgentChanges, AgentFile, Harnesses, Initialised, Playbook
+from lsp_indexer.api.text import summary
+from lsp_indexer.project.discovery import find_root
 
 from .. import output
 from ..options import Json, Offline, Quiet, Root
 from ..progress import reporting
 from ..render import agents as render
-from ..render import summary
 from .setup import PANEL
 
 app = typer.Typer()

@@ -11,11 +11,11 @@ import typer
 
 import lsp_indexer
 from lsp_indexer import Answer, IndexerError
+from lsp_indexer.api.text import summary
 
 from .. import output
 from ..options import Jobs, Json, Languages, MaxMemory, Offline, Quiet, Root, Servers, StartFrom, Timeout, Trust
 from ..progress import Notices, reporting
-from ..render import summary
 
 app = typer.Typer()
 PANEL = "Index"
@@ -153,7 +153,7 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Keep the index current as files change, until Ctrl-C. With --json, print one line for each update."""
-    from lsp_indexer import watching
+    from lsp_indexer.live import watching
 
     from ..agents.setup import redraw_map
 
@@ -179,7 +179,7 @@ def merge(
     as_json: Json = False,
 ) -> int:
     """Join the graphs that `index --precise --shard I/N` wrote into this checkout's index."""
-    from lsp_indexer import indexing
+    from lsp_indexer.api import indexing
 
     with reporting(quiet) as progress:
         answer = indexing.merge(root, shards, progress)

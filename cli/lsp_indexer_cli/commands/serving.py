@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import os
 import signal
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from lsp_indexer.api.registry import Profile
+
 from ..options import GraphFile, Json, Offline, Root, Trust
 from .setup import PANEL
 
 app = typer.Typer()
-
-
-class Profile(StrEnum):
-    DEFAULT = "default"
-    FULL = "full"
 
 
 @app.command(rich_help_panel=PANEL)
@@ -40,19 +36,19 @@ def serve(
     as_json: Json = False,
 ) -> None:
     """Run the MCP server. With no index it builds one, and answers meanwhile."""
-    from lsp_indexer.live.keeper import Plan
+    from lsp_indexer.live.background import Policy
     from lsp_indexer.live.project import LiveProject
 
-    from ..serving.desk import Desk
+    from ..serving.dispatcher import Dispatcher
 
     host = os.getppid()
     for number in (signal.SIGINT, signal.SIGTERM):  # a read of stdin cannot be cancelled, and children end with us
         signal.signal(number, lambda number, _: os._exit(128 + number))
-    desk = Desk(LiveProject(root, graph, Plan(precise, watch, offline, trust, idle)), profile)
+    dispatcher = Dispatcher(LiveProject(root, graph, Policy(precise, watch, offline, trust, idle)), profile)
 
     from ..serving import transport  # its import takes a second, in which the indexing has begun
 
     if http:
-        transport.over_http(desk, port)
+        transport.over_http(dispatcher, port)
     else:
-        transport.over_stdio(desk, host)
+        transport.over_stdio(dispatcher, host)

@@ -26,7 +26,7 @@ class Provider(StrEnum):
 @servers.command("list")
 def list_servers(root: Root = None, as_json: Json = False) -> None:
     """Every known server, and whether it is installed."""
-    from lsp_indexer import doctor
+    from lsp_indexer.api import doctor
 
     output.show(doctor.list_servers(), setup.servers, as_json, with_trust=False)
 
@@ -41,7 +41,7 @@ def install(
     as_json: Json = False,
 ) -> None:
     """Install the pinned version of servers into your cache."""
-    from lsp_indexer import doctor
+    from lsp_indexer.api import doctor
 
     answer = doctor.install_servers(names or (), root, Lines(), via_multilspy=via is Provider.MULTILSPY)
     output.show(answer, setup.servers, as_json, with_trust=False)
@@ -54,7 +54,7 @@ def doctor(
     as_json: Json = False,
 ) -> int:
     """Check that each server which the project needs really answers."""
-    from lsp_indexer import doctor
+    from lsp_indexer.api import doctor
 
     answer = doctor.doctor(root, Lines(), fix=fix)
     output.show(answer, setup.diagnosis, as_json, with_trust=False)
@@ -64,6 +64,6 @@ def doctor(
 @app.command(rich_help_panel=PANEL)
 def schema(root: Root = None, as_json: Json = False) -> None:
     """Print the JSON Schema of what --json prints."""
-    from lsp_indexer import schemas
+    from lsp_indexer.api import schemas
 
     print(json.dumps(schemas.document(), indent=1))

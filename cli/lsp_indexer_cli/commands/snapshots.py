@@ -30,7 +30,7 @@ def _show(verb: str, answer: Answer[Any], as_json: bool) -> None:
 @snapshot.command()
 def save(root: Root = None, as_json: Json = False) -> None:
     """Keep the current index under the commit that is checked out."""
-    from lsp_indexer import snapshots
+    from lsp_indexer.api import snapshots
 
     _show("Saved", snapshots.save(root, Lines()), as_json)
 
@@ -38,7 +38,7 @@ def save(root: Root = None, as_json: Json = False) -> None:
 @snapshot.command("list")
 def list_snapshots(root: Root = None, as_json: Json = False) -> None:
     """The snapshots, newest first."""
-    from lsp_indexer import snapshots
+    from lsp_indexer.api import snapshots
 
     _show("", snapshots.listed(root), as_json)
 
@@ -46,7 +46,7 @@ def list_snapshots(root: Root = None, as_json: Json = False) -> None:
 @snapshot.command()
 def restore(commit: Commit = "HEAD", root: Root = None, as_json: Json = False) -> None:
     """Make a snapshot the index."""
-    from lsp_indexer import snapshots
+    from lsp_indexer.api import snapshots
 
     _show("Restored", snapshots.restore(root, commit, Lines()), as_json)
 
@@ -54,6 +54,6 @@ def restore(commit: Commit = "HEAD", root: Root = None, as_json: Json = False) -
 @snapshot.command()
 def drop(commit: Commit = "HEAD", root: Root = None, as_json: Json = False) -> None:
     """Delete a snapshot."""
-    from lsp_indexer import snapshots
+    from lsp_indexer.api import snapshots
 
     _show("Dropped", snapshots.drop(root, commit, Lines()), as_json)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .table import table
+from lsp_indexer.api.text.layout import table
 
 
 def _lines(text: str | None) -> list[str]:

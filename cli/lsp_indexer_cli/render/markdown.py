@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from lsp_indexer import Answer
+from lsp_indexer.api.text import review as changes
 
 from ..output import count, place, safe
-from . import changes
 
 _ROWS = 15
 _CELL_CHARS = 200

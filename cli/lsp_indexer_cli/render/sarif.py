@@ -8,8 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from lsp_indexer import Answer
-
-from . import changes
+from lsp_indexer.api.text import review as changes
 
 _RULES = {
     "removed-callee": ("error", "Code still uses a symbol that was removed"),

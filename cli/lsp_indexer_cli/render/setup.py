@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .table import table
+from lsp_indexer.api.text.layout import table
 
 
 def servers(result: dict[str, Any]) -> Iterator[str]:

@@ -20,35 +20,35 @@ from lsp_indexer import IndexerError
 
 from .. import playbook
 from . import arguments
-from .desk import Desk
-from .fitting import dumps
+from .dispatcher import Dispatcher
+from .pagination import dumps
 
 _LOOPBACK = "127.0.0.1"
 _CALL_SECONDS = 50  # Codex gives up on a call after 60
 
 
-def _server(desk: Desk) -> Server[Any]:
+def _server(dispatcher: Dispatcher) -> Server[Any]:
     listing = [
         types.Tool(
             name=tool.name,
-            description=tool.description,
+            description=tool.about.description,
             input_schema=arguments.schema(tool.arguments),
-            annotations=types.ToolAnnotations(read_only_hint=not tool.writes),
+            annotations=types.ToolAnnotations(read_only_hint=not tool.about.writes),
         )
-        for tool in desk.tools.values()
+        for tool in dispatcher.tools.values()
     ]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing)
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        work = asyncio.wrap_future(desk.submit(call.name, call.arguments or {}))
+        work = asyncio.wrap_future(dispatcher.submit(call.name, call.arguments or {}))
         try:
             for second in range(1, _CALL_SECONDS):
                 if (await asyncio.wait([work], timeout=1))[0]:
                     break
-                await context.session.report_progress(second, message=desk.project.under_way() or "Working")
-            reply = work.result() if work.done() else desk.overdue(call.name)
+                await context.session.report_progress(second, message=dispatcher.project.under_way() or "Working")
+            reply = work.result() if work.done() else dispatcher.overdue(call.name)
         finally:
             work.cancel()  # which stops only a call that is still waiting for its turn
         return types.CallToolResult(
@@ -64,7 +64,7 @@ def _server(desk: Desk) -> Server[Any]:
     )
 
 
-def over_stdio(desk: Desk, host: int) -> None:
+def over_stdio(dispatcher: Dispatcher, host: int) -> None:
     """Until stdin ends, or the process `host` does: something else may be holding its end of the pipe."""
 
     def follow() -> None:
@@ -76,12 +76,12 @@ def over_stdio(desk: Desk, host: int) -> None:
         async with stdio_server() as streams:
             await server.run(*streams, server.create_initialization_options())
 
-    server = _server(desk)
+    server = _server(dispatcher)
     threading.Thread(target=follow, daemon=True).start()
     asyncio.run(serve())
 
 
-def over_http(desk: Desk, port: int) -> None:
+def over_http(dispatcher: Dispatcher, port: int) -> None:
     """The library refuses a request whose Host or Origin is not the loopback's, so no web page can reach it."""
     import uvicorn
 
@@ -92,5 +92,5 @@ def over_http(desk: Desk, port: int) -> None:
         raise IndexerError("usage", message, "Choose another with --port, or 0 for any free one.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     print(f"Serving MCP at http://{_LOOPBACK}:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
-    app = _server(desk).streamable_http_app(host=_LOOPBACK, stateless_http=True)
+    app = _server(dispatcher).streamable_http_app(host=_LOOPBACK, stateless_http=True)
     uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)).run([listener])

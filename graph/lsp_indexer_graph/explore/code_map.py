@@ -10,7 +10,8 @@ from typing import Any
 
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
-from ..reports import Answer, answer, gap
+from ..model import FUNCTIONS, NodeKind
+from ..reports import Answer, GapKind, answer, gap
 from ..view import Node, View
 from .reports import CodeMap
 from .scope import Filters, first_sentence, unread, users
@@ -39,17 +40,19 @@ class _Map:
     def __init__(self, view: View, filters: Filters, detail: str, as_json: bool) -> None:
         self.view, self.detail, self.as_json = view, detail, as_json
         nodes, used = view.nodes("file != ''"), users(view)
-        functions, local = {node.id for node in nodes if node.kind in ("function", "method")}, set[str]()
+        functions, local = {node.id for node in nodes if node.kind in FUNCTIONS}, set[str]()
         query = "SELECT source, target FROM edges WHERE kind = 'contains' ORDER BY length(target)"
         for source, target in view.db.execute(query):
             if source in functions or source in local:
                 local.add(target)
-        self.symbols = [n for n in nodes if n.kind != "file" and filters.allows(n) and n.id not in local and not n.test]
+        self.symbols = [
+            n for n in nodes if n.kind != NodeKind.FILE and filters.allows(n) and n.id not in local and not n.test
+        ]
         wanted = {node.file for node in self.symbols} if filters.kind or filters.public_only else None
         self.files = {
             n.id: n
             for n in nodes
-            if n.kind == "file" and filters.holds(n.id, n.language) and (wanted is None or n.id in wanted)
+            if n.kind == NodeKind.FILE and filters.holds(n.id, n.language) and (wanted is None or n.id in wanted)
         }
         weight = {
             n.id: (used[n.id] + 1) * (1 if n.public else 0.5) * (0.1 if view.files[n.file].test else 1) for n in nodes
@@ -67,7 +70,7 @@ class _Map:
     def shown(self, size: int) -> dict[str, list[Node]]:
         by_file: dict[str, list[Node]] = defaultdict(list)
         for node in self.order[:size]:
-            by_file[node.file] += [node] if node.kind != "file" else []
+            by_file[node.file] += [node] if node.kind != NodeKind.FILE else []
         return {path: sorted(nodes, key=lambda node: node.start_line) for path, nodes in sorted(by_file.items())}
 
     def text(self, size: int) -> str:
@@ -123,5 +126,9 @@ def code_map(
         symbols_total=len(drawn.symbols),
     )
     whole = result["files_shown"] == result["files_total"] and result["symbols_shown"] == result["symbols_total"]
-    gaps = [] if whole else [gap("truncated", None, None, "the least central symbols were left out to fit the budget")]
+    gaps = (
+        []
+        if whole
+        else [gap(GapKind.TRUNCATED, None, None, "the least central symbols were left out to fit the budget")]
+    )
     return answer(result, [*gaps, *unread(view, drift, filters)], stale_count(drift), 20)

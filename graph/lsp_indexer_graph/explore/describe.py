@@ -8,36 +8,36 @@ from collections.abc import Callable, Sequence
 
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
-from ..model import EXTERNAL, external_parts
+from ..model import EXTERNAL, FUNCTIONS, EdgeKind, NodeKind, Via, external_parts, plain
 from ..queries import calls
 from ..queries.gaps import GapFinder
 from ..queries.hops import Hop, incoming, outgoing, related
 from ..queries.impact import listed, members, walk
-from ..reports import Answer, Gap, Note, answer, capped, cut, cuts, gap, ref
+from ..reports import Answer, Gap, GapKind, Note, answer, capped, cut, cuts, gap, ref
 from ..view import Node, View
-from .reports import Context, Contexts, Dependency, Deps, Outline, Outlined, Outlines, Traversal, Visited
+from .reports import Context, Contexts, Dependency, Deps, Outline, OutlineEntry, Outlines, Traversal, Visited
 from .scope import Filters, described, unread
 
-EDGES = ("calls", "references", "imports", "extends", "overrides", "contains")
-_USES = EDGES[:5]
+_USES = tuple(kind for kind in EdgeKind if kind != EdgeKind.CONTAINS)
+_CALLING = {EdgeKind.CALLS, EdgeKind.REFERENCES}
 
 
 def require_file(node: Node) -> Node:
-    if node.kind != "file":
+    if node.kind != NodeKind.FILE:
         raise IndexerError("usage", f"{node.id} is not a file.", f"Name its file, {node.file}, or use `context`.")
     return node
 
 
-def outlined(view: View, node: Node, filters: Filters) -> list[Outlined]:
+def outline_entries(view: View, node: Node, filters: Filters) -> list[OutlineEntry]:
     """What a node contains, in source order. What is local to a function is left out, but tests are not."""
-    found: list[Outlined] = []
+    found: list[OutlineEntry] = []
     pending = [(node, -1)]
     while pending:
         current, depth = pending.pop()
         if depth >= 0 and filters.allows(current):
-            found.append(Outlined(**described(current), depth=depth))
-        inner = [view.node(edge.target) for edge in view.out_of(current.id, "contains")] if depth < 20 else []
-        inner = [child for child in inner if child.test or depth < 0 or current.kind not in ("function", "method")]
+            found.append(OutlineEntry(**described(current), depth=depth))
+        inner = [view.node(edge.target) for edge in view.out_of(current.id, EdgeKind.CONTAINS)] if depth < 20 else []
+        inner = [child for child in inner if child.test or depth < 0 or current.kind not in FUNCTIONS]
         pending += [(child, depth + 1) for child in sorted(inner, key=lambda child: -child.start_line)]
     return found
 
@@ -45,8 +45,8 @@ def outlined(view: View, node: Node, filters: Filters) -> list[Outlined]:
 def outline(view: View, drift: Drift | None, nodes: list[Node], filters: Filters, limit: int) -> Answer[Outlines]:
     files: list[Outline] = []
     for node in map(require_file, nodes):
-        symbols = outlined(view, node, filters)
-        coverage = view.file(node.id).coverage
+        symbols = outline_entries(view, node, filters)
+        coverage = plain(view.file(node.id).coverage)
         files.append(
             Outline(
                 file=node.id,
@@ -66,7 +66,7 @@ def _by_file(view: View, file: Node, *, inward: bool) -> dict[str, list[Hop]]:
         for hop in (incoming if inward else outgoing)(view, member, *_USES):
             other = view.node(hop.source if inward else hop.target).file
             # Neither a callback nor an override makes the code that calls it depend on its file.
-            if other != file.id and hop.via != "callback" and not hop.dispatch:
+            if other != file.id and hop.via != Via.CALLBACK and not hop.dispatch:
                 found[other].append(hop)
     return dict(sorted(found.items(), key=lambda pair: (-len(pair[1]), pair[0])))
 
@@ -78,11 +78,11 @@ def context(
     gaps: list[Gap] = []
     for node in nodes:
         lists: dict[str, list] = {name: [] for name in ("callers", "callees", "tests", "imports", "dependants")}
-        lists["outline"] = outlined(view, node, Filters()) if node.kind not in ("function", "method") else []
-        kinship = "overrides" if node.kind == "method" else "extends"
+        lists["outline"] = outline_entries(view, node, Filters()) if node.kind not in FUNCTIONS else []
+        kinship = EdgeKind.OVERRIDES if node.kind == NodeKind.METHOD else EdgeKind.EXTENDS
         lists["bases"], lists["derived"] = (related(view, node.id, kinship, upward=up) for up in (True, False))
-        if node.kind == "file":
-            lists["imports"] = sorted({edge.target for edge in view.out_of(node.id, "imports")})
+        if node.kind == NodeKind.FILE:
+            lists["imports"] = sorted({edge.target for edge in view.out_of(node.id, EdgeKind.IMPORTS)})
             lists["dependants"] = list(_by_file(view, node, inward=True))
             gaps += unread(view, drift, Filters())
         else:
@@ -90,14 +90,14 @@ def context(
             lists["callers"] = sorted(above.result["callers"], key=lambda caller: view.files[caller["file"] or ""].test)
             lists["callees"] = below.result["callees"]
             reached = (view.node(entry["id"]) for entry in listed(view, walk(view, [node.id])))
-            lists["tests"] = [ref(other) for other in reached if other.test and other.kind != "file"]
+            lists["tests"] = [ref(other) for other in reached if other.test and other.kind != NodeKind.FILE]
             gaps += above.gaps + below.gaps
         sized = {
             key: value
             for name, full in lists.items()
             for key, value in ((name, capped(full, limit)), (f"{name}_total", len(full)))
         }
-        about = notes(members(view, node) if node.kind == "file" else [node.id])
+        about = notes(members(view, node) if node.kind == NodeKind.FILE else [node.id])
         targets.append(Context(symbol=described(node, whole_doc=True), notes=about, **sized))  # pyright: ignore[reportArgumentType]
         gaps += cuts(targets[-1], limit)
     return answer(Contexts(targets=targets), gaps, stale_count(drift), limit)
@@ -112,7 +112,7 @@ def deps(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Deps
     reached = [view.node(i) for i in walk(view, inside).reached]
     tests = list(dict.fromkeys(other.file for other in reached if other.test))
     # Files that the same code imports, and that lie beside this one or share its stem.
-    together = Counter(e.target for path in above for e in view.out_of(path, "imports") if e.target != node.id)
+    together = Counter(e.target for path in above for e in view.out_of(path, EdgeKind.IMPORTS) if e.target != node.id)
     stem, folder = node.name.partition(".")[0], posixpath.dirname(node.id)
     near = [
         p for p in view.files if p != node.id and stem not in ("__init__", "index") and stem in posixpath.basename(p)
@@ -154,14 +154,17 @@ def traverse(
     drift: Drift | None,
     node: Node,
     direction: str,
-    kinds: Sequence[str],
+    edges: Sequence[str],
     depth: int,
     filters: Filters,
     limit: int,
 ) -> Answer[Traversal]:
-    if direction not in ("in", "out", "both") or not set(kinds) <= set(EDGES) or depth < 0:
-        hint = f"The direction is in, out or both; the edges are {', '.join(EDGES)}; the depth is 0 (no limit) or more."
+    if direction not in ("in", "out", "both") or not set(edges) <= set(EdgeKind) or depth < 0:
+        hint = (
+            f"The direction is in, out or both; the edges are {', '.join(EdgeKind)}; the depth is 0 (no limit) or more."
+        )
         raise IndexerError("usage", "That is no way to traverse the graph.", hint)
+    kinds = list(map(EdgeKind, edges))
     finder, depths, order = GapFinder(view, drift), {node.id: 0}, [node]
     visited: list[Visited] = []
     gaps: list[Gap] = []
@@ -170,9 +173,9 @@ def traverse(
         steps += [(hop.target, hop) for hop in outgoing(view, current.id, *kinds)] if direction != "in" else []
         if depth and depths[current.id] >= depth:
             if any(other not in depths for other, _ in steps):
-                gaps.append(gap("truncated", current.file, current.start_line, "the depth limit cut the walk"))
+                gaps.append(gap(GapKind.TRUNCATED, current.file, current.start_line, "the depth limit cut the walk"))
             continue
-        if {"calls", "references"} & set(kinds):
+        if _CALLING & set(kinds):
             gaps += finder.hiding_callers(current) if direction != "out" else ()
             gaps += finder.hiding_callees(current) if direction != "in" and current.file else ()
         for other, hop in steps:
@@ -182,6 +185,6 @@ def traverse(
                 order += [reached] if reached.file else []
                 if filters.allows(reached) or not any(filters):
                     visited.append(Visited(**ref(reached), depth=depths[other], step=hop.step()))
-    gaps += () if {"calls", "references"} & set(kinds) else unread(view, drift, Filters())
+    gaps += () if _CALLING & set(kinds) else unread(view, drift, Filters())
     result = Traversal(symbol=ref(node), nodes=capped(visited, limit), nodes_total=len(visited))
     return answer(result, [*cut("nodes", len(visited), limit), *gaps], stale_count(drift), limit)

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 
 from .. import reasons
 from ..drift import Drift, stale_count
+from ..model import EdgeKind, NodeKind, Role
 from ..queries.gaps import GapFinder
 from ..queries.impact import members
 from ..reports import Answer, answer, capped, cuts, ref
@@ -61,7 +62,9 @@ def architecture(view: View, drift: Drift | None, filters: Filters, limit: int) 
     links = [Link(source=a, target=b, edges=n) for (a, b), n in weights.most_common() if a != b]
     between = nx.DiGraph((link["source"], link["target"]) for link in links)
     starts = [
-        n for n in symbols if reasons.code(n.implicit) == reasons.ENTRY or (n.name == "main" and n.kind == "function")
+        n
+        for n in symbols
+        if reasons.code(n.implicit) == reasons.ENTRY or (n.name == "main" and n.kind == NodeKind.FUNCTION)
     ]
     order = [Reasoned(**ref(n), reason="an entry point") for n in starts[:4]]
     for rank in range(3):
@@ -119,12 +122,18 @@ def orphans(view: View, drift: Drift | None, filters: Filters, limit: int) -> An
 
     def is_used(node: Node) -> bool:
         inside = set(members(view, node))
-        uses = (edge for member in inside for edge in view.into(member, "calls", "references", "extends", "overrides"))
-        return any(edge.source not in inside for edge in uses) or bool(view.out_of(node.id, "overrides"))
+        uses = (
+            edge
+            for member in inside
+            for edge in view.into(member, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.OVERRIDES)
+        )
+        return any(edge.source not in inside for edge in uses) or bool(view.out_of(node.id, EdgeKind.OVERRIDES))
 
     candidates = (n for n in view.nodes("kind IN ('function', 'method', 'class') AND NOT test") if filters.allows(n))
     unused = [
-        node for node in candidates if node.role in ("", "accessor") and node.name != "default" and not is_used(node)
+        node
+        for node in candidates
+        if node.role in (Role.NONE, Role.ACCESSOR) and node.name != "default" and not is_used(node)
     ]
     found = [described(node) for node in unused if next(finder.hiding_callers(node), None) is None]
     found.sort(key=lambda entry: entry["public"])

@@ -8,11 +8,13 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..model import NodeKind
 from ..view import Node, View
 from . import words
 from .scope import Filters, first_sentence, users
 
 # A symbol's fields, and the weight of a match in each.
+_KIND_WEIGHTS = {NodeKind.FILE: 0.8, NodeKind.VARIABLE: 0.9, NodeKind.TYPE: 0.88, NodeKind.INTERFACE: 0.88}
 FIELDS = {"name": 6.0, "container": 2.0, "signature": 1.0, "summary": 3.5, "doc": 0.8, "path": 1.2, "calls": 0.4}
 _SHOWN_AS = {"container": "name", "summary": "doc"}
 _SATURATION = 4.0
@@ -39,8 +41,8 @@ def fill(db: sqlite3.Connection, view: View) -> None:
     counts = users(view)
 
     def row(node: Node) -> tuple[object, ...]:
-        name = node.name.rpartition(".")[0] if node.kind == "file" else node.name
-        container = "" if node.kind == "file" else node.qualname.removesuffix(node.name)
+        name = node.name.rpartition(".")[0] if node.kind == NodeKind.FILE else node.name
+        container = "" if node.kind == NodeKind.FILE else node.qualname.removesuffix(node.name)
         texts = (
             container,
             node.signature,
@@ -132,4 +134,4 @@ def is_named(node: Node, query: str) -> bool:
 def prior(view: View, node: Node, used: int) -> float:
     """Public and much-used symbols come first; tests, variables and whole files last."""
     weight = (1.15 if node.public else 1) * (1 + 0.035 * math.log1p(used)) * (0.55 if view.files[node.file].test else 1)
-    return weight * {"file": 0.8, "variable": 0.9, "type": 0.88, "interface": 0.88}.get(node.kind, 1)
+    return weight * _KIND_WEIGHTS.get(node.kind, 1)

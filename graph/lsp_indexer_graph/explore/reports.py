@@ -44,7 +44,7 @@ class Symbols(TypedDict):
     symbols_total: int
 
 
-class Outlined(Described):
+class OutlineEntry(Described):
     depth: int
 
 
@@ -52,7 +52,7 @@ class Outline(TypedDict):
     file: str
     coverage: str
     doc: str
-    symbols: list[Outlined]
+    symbols: list[OutlineEntry]
     symbols_total: int
 
 
@@ -80,7 +80,7 @@ class Context(TypedDict):
     bases_total: int
     derived: list[str]  # what extends or overrides it
     derived_total: int
-    outline: list[Outlined]
+    outline: list[OutlineEntry]
     outline_total: int
     imports: list[str]
     imports_total: int

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from ..drift import Drift
 from ..errors import IndexerError
-from ..model import family
+from ..model import NodeKind, language_group
 from ..paths import scope, within
 from ..queries.gaps import GapFinder
 from ..reports import Gap, ref
 from ..view import Node, View
 from .reports import Described
 
-KINDS = ("file", "function", "method", "class", "interface", "type", "variable")
+KINDS = tuple(kind for kind in NodeKind if kind != NodeKind.EXTERNAL)
 
 
 class Filters(NamedTuple):
@@ -39,7 +39,7 @@ class Filters(NamedTuple):
 
     def holds(self, file: str, language: str | None = None) -> bool:
         fits = within(file, self.path) or fnmatchcase(file, self.path)
-        return fits and (not self.language or language is None or self.language in (language, family(language)))
+        return fits and (not self.language or language is None or self.language in (language, language_group(language)))
 
     def allows(self, node: Node) -> bool:
         wanted = self.kind in ("", node.kind) and (node.public or not self.public_only)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from io import BytesIO
 
 from .. import graphml_writer
-from ..model import Coverage, Edge, FileRecord, Graph, Symbol
+from ..model import Confidence, Coverage, Edge, EdgeKind, FileRecord, Graph, NodeKind, Role, Symbol, Via
 from .part import Part
 
 LEFT_OUT = "(left out)"
@@ -34,7 +34,7 @@ def _with_importers(part: Part, whole: Graph) -> set[str]:
         for symbol in record.symbols:
             needs[symbol.id].append(record.path)
         for edge in record.edges:
-            if edge.kind == "contains" or edge.target in whole.files:
+            if edge.kind == EdgeKind.CONTAINS or edge.target in whole.files:
                 needs[edge.target].append(edge.source)
     kept = set(part.nodes)
     pending = list(kept)
@@ -49,16 +49,18 @@ def _record(part: Part, record: FileRecord, kept: set[str]) -> FileRecord:
     """The file as one that was not read and may mention any name."""
     path, doubt = record.path, "may have users that this cut-down graph lacks"
     symbols = [
-        s._replace(escapes=s.escapes or doubt) if s.test or s.role in ("suite", "hook") else s  # not found by name
+        s._replace(escapes=s.escapes or doubt)
+        if s.test or s.role in (Role.SUITE, Role.HOOK)
+        else s  # not found by name
         for s in record.symbols
         if s.id in kept
     ]
     edges = [edge for edge in record.edges if edge.source in kept and edge.target in kept]
     if not symbols and record.symbols:  # else the file's impact would be its importers alone, and look complete
-        symbols.append(Symbol(f"{path}::{LEFT_OUT}", "variable", LEFT_OUT, LEFT_OUT, 0, 0, escapes=doubt))
-        edges.append(Edge(path, symbols[0].id, "contains", "extracted", "parser"))
+        symbols.append(Symbol(f"{path}::{LEFT_OUT}", NodeKind.VARIABLE, LEFT_OUT, LEFT_OUT, 0, 0, escapes=doubt))
+        edges.append(Edge(path, symbols[0].id, EdgeKind.CONTAINS, Confidence.EXTRACTED, Via.PARSER))
     return record._replace(
-        coverage=Coverage.SKIPPED.value,
+        coverage=Coverage.SKIPPED,
         reason=f"{part.cut} (it was {record.coverage})",
         mentions="*",
         facts="",

@@ -10,8 +10,9 @@ from itertools import chain
 from typing import Any
 
 from ..drift import Drift, stale_count
+from ..model import EdgeKind
 from ..queries.hops import incoming, outgoing
-from ..reports import Gap, gap
+from ..reports import Gap, GapKind, gap
 from ..view import View
 from .part import Part
 
@@ -41,7 +42,7 @@ def _data(part: Part, marks: dict[str, str]) -> dict[str, Any]:
     labels: dict[tuple[str, str], int] = {}
 
     def first_gaps(found: Iterator[Gap], lost: int, what: str) -> list[int]:
-        cut = [gap("truncated", None, None, f"{what} outside this cut-down page: {lost}")] if lost else []
+        cut = [gap(GapKind.TRUNCATED, None, None, f"{what} outside this cut-down page: {lost}")] if lost else []
         kept: dict[int, None] = {}
         for entry in chain(cut, found):
             kept[gaps.setdefault((entry["kind"], entry["file"], entry["line"], entry["reason"]), len(gaps))] = None
@@ -53,8 +54,8 @@ def _data(part: Part, marks: dict[str, str]) -> dict[str, Any]:
     callers = Counter(hop.target for found in hops.values() for hop in found)
     rows: list[list[object]] = []
     for node in part.nodes.values():
-        lost_callers = len(incoming(view, node.id, "calls")) - callers[node.id] if part.cut else 0
-        lost_callees = len(outgoing(view, node.id, "calls")) - len(hops[node.id]) if part.cut else 0
+        lost_callers = len(incoming(view, node.id, EdgeKind.CALLS)) - callers[node.id] if part.cut else 0
+        lost_callees = len(outgoing(view, node.id, EdgeKind.CALLS)) - len(hops[node.id]) if part.cut else 0
         rows.append(
             [
                 files.get(node.file, -1),

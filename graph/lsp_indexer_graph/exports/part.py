@@ -7,11 +7,11 @@ from functools import cached_property
 
 from ..drift import Drift
 from ..errors import IndexerError
-from ..model import Coverage, Edge
+from ..model import FUNCTIONS, Coverage, Edge, EdgeKind
 from ..paths import scope, within
 from ..queries.gaps import GapFinder
 from ..queries.hops import Hop, incoming, outgoing, related
-from ..reports import Gap, gap
+from ..reports import Gap, GapKind, gap
 from ..view import Node, View
 
 
@@ -48,14 +48,14 @@ class Part:
         if self.focus is None:
             return {}
         seeds = [self.focus.id]
-        for current in seeds if self.focus.kind not in ("function", "method") else ():
-            seeds += [edge.target for edge in self.view.out_of(current, "contains") if edge.target not in seeds]
+        for current in seeds if self.focus.kind not in FUNCTIONS else ():
+            seeds += [edge.target for edge in self.view.out_of(current, EdgeKind.CONTAINS) if edge.target not in seeds]
         found = dict.fromkeys(seeds, 0)
         for step, end in ((incoming, "source"), (outgoing, "target")):
             level, seen, distance = set(seeds), set(seeds), 0
             while level and (not self.depth or distance < self.depth):
                 distance += 1
-                ends = {getattr(hop, end) for current in level for hop in step(self.view, current, "calls")}
+                ends = {getattr(hop, end) for current in level for hop in step(self.view, current, EdgeKind.CALLS)}
                 level = {i for i in ends - seen if not (file := self.view.node(i).file) or self._holds(file)}
                 seen |= level
                 found |= {i: min(distance, found.get(i, distance)) for i in level}
@@ -66,7 +66,7 @@ class Part:
         """What was chosen, with all that contains it. Around a focus, the methods that it overrides too."""
         view = self.view
         if self.focus:
-            chosen = {base for i in self.distances for base in (i, *related(view, i, "overrides", upward=True))}
+            chosen = {base for i in self.distances for base in (i, *related(view, i, EdgeKind.OVERRIDES, upward=True))}
             for current in list(chosen):
                 while (owner := view.parent(current)) and owner.id not in chosen:
                     chosen.add(current := owner.id)
@@ -82,16 +82,15 @@ class Part:
     @cached_property
     def edges(self) -> list[Edge]:
         """The stored edges that have both ends here."""
-        rows = self.view.db.execute("SELECT * FROM edges")
-        return sorted(Edge._make((*r[:6], bool(r[6]))) for r in rows if r[0] in self.nodes and r[1] in self.nodes)
+        return sorted(edge for edge in self.view.edges() if edge.source in self.nodes and edge.target in self.nodes)
 
     def calls(self, node_id: str) -> list[Hop]:
         """The calls from a node to others here, with dispatch followed."""
-        return [hop for hop in outgoing(self.view, node_id, "calls") if hop.target in self.nodes]
+        return [hop for hop in outgoing(self.view, node_id, EdgeKind.CALLS) if hop.target in self.nodes]
 
     def gaps(self) -> Iterator[Gap]:
         if self.cut:
-            yield gap("truncated", None, None, self.cut)
+            yield gap(GapKind.TRUNCATED, None, None, self.cut)
         if self.focus:
             yield from self.finder.hiding_callers(self.focus)
             yield from self.finder.hiding_callees(self.focus)
@@ -102,9 +101,9 @@ class Part:
         uncounted = {row[0] for row in self.view.db.execute("SELECT DISTINCT file FROM mentions")}
         for record in records:
             if record.coverage == Coverage.PARTIAL and record.path in uncounted:
-                yield gap("unread", record.path, None, f"{record.coverage}: {record.reason}")
+                yield gap(GapKind.UNREAD, record.path, None, f"{record.coverage}: {record.reason}")
             if unknown := record.sites_unresolved + record.sites_dynamic:
-                yield gap("unresolved", record.path, None, f"call sites with no known target: {unknown}")
+                yield gap(GapKind.UNRESOLVED, record.path, None, f"call sites with no known target: {unknown}")
 
     def _holds(self, path: str) -> bool:
         return within(path, self.folder)

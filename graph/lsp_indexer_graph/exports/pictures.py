@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from ..model import Confidence, EdgeKind, NodeKind
 from ..queries.hops import Hop, incoming
 from ..view import Node
 from .part import Part
@@ -16,7 +17,7 @@ _LEGEND = (
 )
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _MARKUP = re.compile(r"[^\w .,/-]|(?<![^\W_])_|_(?![^\W_])")  # Markdown ignores `_` only inside a word
-_DASHES = {"extracted": "solid", "inferred": "dashed", "ambiguous": "dotted"}
+_DASHES = {Confidence.EXTRACTED: "solid", Confidence.INFERRED: "dashed", Confidence.AMBIGUOUS: "dotted"}
 
 
 class Picture(NamedTuple):
@@ -53,7 +54,7 @@ def picture(part: Part, limit: int, most_edges: int = 0) -> Picture:
     incomplete = {
         node.id
         for node in nodes
-        if drawn[node.id] < len(incoming(part.view, node.id, "calls")) or any(part.finder.hiding_callers(node))
+        if drawn[node.id] < len(incoming(part.view, node.id, EdgeKind.CALLS)) or any(part.finder.hiding_callers(node))
     }
     return Picture(nodes, hops, focus, incomplete, part.cut, caps)
 
@@ -61,7 +62,7 @@ def picture(part: Part, limit: int, most_edges: int = 0) -> Picture:
 def _label(node: Node) -> list[str]:
     return (
         [node.id]
-        if node.kind == "file"
+        if node.kind == NodeKind.FILE
         else [node.qualname, f"{node.file}:{node.start_line}" if node.file else "library"]
     )
 
@@ -84,7 +85,11 @@ def as_dot(drawing: Picture) -> str:
         style += ", penwidth=3" * (node.id == drawing.focus)
         lines.append(f"  {names[node.id]} [label={_dot_text(_label(node))}{style}];")
     for hop in drawing.hops:
-        style = "" if hop.confidence == "extracted" else f" [style={_DASHES[hop.confidence]}, label={hop.confidence}]"
+        style = (
+            ""
+            if hop.confidence == Confidence.EXTRACTED
+            else f" [style={_DASHES[hop.confidence]}, label={hop.confidence}]"
+        )
         lines.append(f"  {names[hop.source]} -> {names[hop.target]}{style};")
     return "\n".join([*lines, "}\n"])
 
@@ -100,7 +105,7 @@ def as_mermaid(drawing: Picture) -> str:
     for node in drawing.nodes:
         lines.append(f"  {names[node.id]}[{_mermaid_text(_label(node))}]" + ":::open" * (node.id in drawing.incomplete))
     for hop in drawing.hops:
-        arrow = "-->" if hop.confidence == "extracted" else f"-.->|{hop.confidence}|"
+        arrow = "-->" if hop.confidence == Confidence.EXTRACTED else f"-.->|{hop.confidence}|"
         lines.append(f"  {names[hop.source]} {arrow} {names[hop.target]}")
     if drawing.focus:
         lines.append(f"  style {names[drawing.focus]} stroke-width:3px")

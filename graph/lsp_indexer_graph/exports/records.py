@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from io import StringIO
 from typing import Any
 
-from ..model import FORMAT, Edge, FileRecord
+from ..model import FORMAT, Edge, FileRecord, NodeKind
 from ..view import Node
 from .part import Part
 
@@ -21,7 +21,7 @@ _FORMULA = tuple("=+-@\t\r'")
 
 def _node(part: Part, node: Node) -> dict[str, Any]:
     row = {"id": node.id} | node._asdict() | {"public": bool(node.public), "test": bool(node.test)}
-    if node.kind == "file":
+    if node.kind == NodeKind.FILE:
         row |= {name: getattr(part.view.files[node.id], name) for name in _FILE_FIELDS}
     return row
 
@@ -38,7 +38,7 @@ def as_json(part: Part) -> str:
 
 
 def symbols(part: Part) -> list[Node]:
-    return [node for node in part.nodes.values() if node.kind not in ("file", "external")]
+    return [node for node in part.nodes.values() if node.kind not in (NodeKind.FILE, NodeKind.EXTERNAL)]
 
 
 def as_jsonl(part: Part) -> str:

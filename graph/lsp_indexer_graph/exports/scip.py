@@ -5,11 +5,19 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
-from ..model import Edge, family
+from ..model import Confidence, Edge, EdgeKind, NodeKind, Via, language_group
 from ..view import Node
 from .part import Part
 
-_KINDS = {"class": 7, "file": 16, "function": 17, "interface": 21, "method": 26, "type": 54, "variable": 61}
+_KINDS = {
+    NodeKind.CLASS: 7,
+    NodeKind.FILE: 16,
+    NodeKind.FUNCTION: 17,
+    NodeKind.INTERFACE: 21,
+    NodeKind.METHOD: 26,
+    NodeKind.TYPE: 54,
+    NodeKind.VARIABLE: 61,
+}
 _DEFINITION, _IMPORT, _TEST = 1, 2, 32
 _UTF8 = 1
 
@@ -41,24 +49,24 @@ def _name(text: str) -> str:
 
 def _symbols(part: Part) -> dict[str, str]:
     """Each node's SCIP symbol. Its descriptors are taken from its id, so no two nodes share one."""
-    owners = {edge.target: edge.source for edge in part.edges if edge.kind == "contains"}
+    owners = {edge.target: edge.source for edge in part.edges if edge.kind == EdgeKind.CONTAINS}
 
     def descriptors(node: Node) -> str:
         if not node.file:
             return f"{_name(node.qualname)}."
-        if node.kind == "file":
+        if node.kind == NodeKind.FILE:
             return "".join(f"{_name(piece)}/" for piece in node.id.split("/"))
         owner = part.nodes[owners.get(node.id, node.file)]
-        if owner.kind == "file" or not node.id.startswith(owner.id + "."):
+        if owner.kind == NodeKind.FILE or not node.id.startswith(owner.id + "."):
             owner = part.nodes[node.file]
-        own = node.id.removeprefix(owner.id + ("::" if owner.kind == "file" else "."))
-        suffix = {"function": "().", "method": "().", "variable": "."}.get(node.kind, "#")
+        own = node.id.removeprefix(owner.id + ("::" if owner.kind == NodeKind.FILE else "."))
+        suffix = {NodeKind.FUNCTION: "().", NodeKind.METHOD: "().", NodeKind.VARIABLE: "."}.get(node.kind, "#")
         return descriptors(owner) + _name(own) + suffix
 
-    return {
-        node.id: f"lsp-indexer {family(node.language) or '.'} {'.' if node.file else 'external'} . {descriptors(node)}"
-        for node in part.nodes.values()
-    }
+    def package(node: Node) -> str:
+        return f"{language_group(node.language) or '.'} {'.' if node.file else 'external'}"
+
+    return {node.id: f"lsp-indexer {package(node)} . {descriptors(node)}" for node in part.nodes.values()}
 
 
 def as_scip(part: Part, root_uri: str, version: str) -> bytes:
@@ -73,8 +81,10 @@ def as_scip(part: Part, root_uri: str, version: str) -> bytes:
     def information(node: Node) -> bytes:
         message = _field(1, names[node.id]) + _field(3, node.doc)
         for edge in leaving[node.id]:
-            if edge.kind in ("extends", "overrides"):
-                message += _field(4, _field(1, names[edge.target]) + _field(2, edge.kind == "overrides") + _field(3, 1))
+            if edge.kind in (EdgeKind.EXTENDS, EdgeKind.OVERRIDES):
+                message += _field(
+                    4, _field(1, names[edge.target]) + _field(2, edge.kind == EdgeKind.OVERRIDES) + _field(3, 1)
+                )
         signature = _field(4, node.language) + _field(5, node.signature) if node.signature else b""
         return message + _field(5, _KINDS.get(node.kind, 0)) + _field(6, node.name) + _field(7, signature)
 
@@ -84,8 +94,8 @@ def as_scip(part: Part, root_uri: str, version: str) -> bytes:
             extent = _range(7, node.start_line - 1, 0, node.end_line, 0)
             occurrences.add((node.start_line, names[node.id], _DEFINITION | _TEST * node.test, extent))
             for edge in leaving[node.id]:
-                if edge.confidence != "ambiguous":  # SCIP cannot say "perhaps"
-                    role = _IMPORT if edge.kind == "imports" or edge.via == "import" else 0
+                if edge.confidence != Confidence.AMBIGUOUS:  # SCIP cannot say "perhaps"
+                    role = _IMPORT if edge.kind == EdgeKind.IMPORTS or edge.via == Via.IMPORT else 0
                     occurrences |= {(int(line), names[edge.target], role, b"") for line in edge.lines.split()}
         parts = [_field(1, path)]
         for line, name, role, extent in sorted(occurrences):

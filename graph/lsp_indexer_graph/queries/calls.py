@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..drift import Drift, stale_count
-from ..reports import Answer, Callees, Callers, Neighbour, Refs, answer, capped, cut, ref
+from ..model import EdgeKind, NodeKind
+from ..reports import Answer, Callees, Callers, GapKind, Neighbour, Refs, answer, capped, cut, ref
 from ..view import Node, View
 from .gaps import GapFinder
 from .hops import Hop, incoming, outgoing
@@ -15,24 +16,32 @@ def _sources(view: View, hops: list[Hop]) -> list[Neighbour]:
 
 
 def callers(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Callers]:
-    found = _sources(view, incoming(view, node.id, "calls"))
+    found = _sources(view, incoming(view, node.id, EdgeKind.CALLS))
     gaps = [*cut("callers", len(found), limit), *GapFinder(view, drift).hiding_callers(node)]
     result = Callers(symbol=ref(node), callers=capped(found, limit), callers_total=len(found))
     return answer(result, gaps, stale_count(drift), limit)
 
 
 def callees(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Callees]:
-    found = [hop.neighbour(view.node(hop.target)) for hop in outgoing(view, node.id, "calls")]
-    found.sort(key=lambda n: (n["kind"] == "external", "dispatch" in n, n["lines"], n["id"]))
+    found = [hop.neighbour(view.node(hop.target)) for hop in outgoing(view, node.id, EdgeKind.CALLS)]
+    found.sort(key=lambda n: (n["kind"] == NodeKind.EXTERNAL, "dispatch" in n, n["lines"], n["id"]))
     gaps = [*cut("callees", len(found), limit), *GapFinder(view, drift).hiding_callees(node)]
     result = Callees(symbol=ref(node), callees=capped(found, limit), callees_total=len(found))
     return answer(result, gaps, stale_count(drift), limit)
 
 
 def refs(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Refs]:
-    found = _sources(view, incoming(view, node.id, "calls", "references", "imports", "extends", "overrides"))
+    found = _sources(
+        view,
+        incoming(
+            view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.IMPORTS, EdgeKind.EXTENDS, EdgeKind.OVERRIDES
+        ),
+    )
     hidden = GapFinder(view, drift).hiding_callers(node)
     # A use as a value is listed here, and a call by the language is no use in the code.
-    gaps = [*cut("uses", len(found), limit), *(g for g in hidden if g["kind"] not in ("escapes", "implicit"))]
+    gaps = [
+        *cut("uses", len(found), limit),
+        *(g for g in hidden if g["kind"] not in (GapKind.ESCAPES, GapKind.IMPLICIT)),
+    ]
     result = Refs(symbol=ref(node), refs=capped(found, limit), refs_total=len(found))
     return answer(result, gaps, stale_count(drift), limit)

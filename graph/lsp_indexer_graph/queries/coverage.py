@@ -6,13 +6,14 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
+from ..causes import Cause
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
-from ..model import FORMAT, Coverage, FileRecord
+from ..model import FORMAT, Coverage, FileRecord, plain
 from ..paths import scope, within
 from ..reports import (
     Answer,
-    Cause,
+    CauseReport,
     CoverageReport,
     DriftReport,
     FileCoverage,
@@ -25,7 +26,7 @@ from ..reports import (
 from ..view import View
 from .gaps import GapFinder
 
-Remedy = Callable[[str, str], str]  # from a language and a reason to the command or change that mends it
+Remedy = Callable[[str, Cause | None], str]  # from a language and a cause to the command or change that mends it
 
 
 def tally(records: Iterable[FileRecord]) -> Tally:
@@ -57,7 +58,7 @@ def _folders(record: FileRecord) -> list[str]:
     return ["/".join(parts[: end + 1]) for end in range(len(parts))] or ["."]
 
 
-def _causes(view: View, records: list[FileRecord], remedy: Remedy) -> list[Cause]:
+def _causes(view: View, records: list[FileRecord], remedy: Remedy) -> list[CauseReport]:
     """Group by the part of each reason before its colon; what follows the colon is an example."""
     sites: Counter[tuple[str, str]] = Counter()
     files: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -81,13 +82,13 @@ def _causes(view: View, records: list[FileRecord], remedy: Remedy) -> list[Cause
         if record.coverage != Coverage.PRECISE and record.path not in explained:
             count(record, record.reason, record.sites_unresolved)
     return [
-        Cause(
+        CauseReport(
             reason=key[1],
             language=key[0],
             sites=sites[key],
             files=len(files[key]),
             examples=[example for example, _ in examples[key].most_common(3)],
-            remedy=remedy(*key),
+            remedy=remedy(key[0], Cause.of(key[1])),
         )
         for key in sorted(sites, key=lambda key: (-sites[key], key))
     ]
@@ -134,7 +135,7 @@ def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit
             id=r.path,
             file=r.path,
             language=r.language,
-            coverage=r.coverage,
+            coverage=plain(r.coverage),
             reason=r.reason,
             server=r.server,
             sites=r.sites,

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from .. import reasons
 from ..drift import Drift
-from ..model import Coverage, FileRecord, Openness, family
-from ..reports import Gap, gap
+from ..model import FUNCTIONS, Confidence, Coverage, EdgeKind, FileRecord, NodeKind, Openness, Role, Via, language_group
+from ..reports import Gap, GapKind, gap
 from ..view import Node, Opening, View
 from .hops import incoming, related
 
 # References that name a symbol without handing it to code that could call it.
-_HARMLESS_USES = ("type", "qualifier", "export", "import")
+_HARMLESS_USES = (Via.TYPE, Via.QUALIFIER, Via.EXPORT, Via.IMPORT)
 _UNREAD = (Coverage.SYNTACTIC, Coverage.FAILED, Coverage.SKIPPED)
 _MANY = 10
 _STALE = "changed since it was indexed"
@@ -30,91 +30,97 @@ class GapFinder:
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
         view = self.view
         if node.file in self.stale:
-            yield gap("unread", node.file, None, _STALE)
-        if node.kind == "file":
+            yield gap(GapKind.UNREAD, node.file, None, _STALE)
+        if node.kind == NodeKind.FILE:
             record = view.file(node.id)
             if record.coverage != Coverage.PRECISE and not record.sites and view.count("mentions", "file = ?", node.id):
-                yield gap("unread", node.id, None, _state(record))  # so what imports it may not be known either
+                yield gap(GapKind.UNREAD, node.id, None, _state(record))  # so what imports it may not be known either
             if node.language != "vue":  # a component is called, like a function
                 return
             node = node._replace(name=node.name.removesuffix(".vue"))
-        known = [(view.node(hop.source).file, hop) for hop in incoming(view, node.id, "calls")]
-        yield from (gap("unread", file, None, _STALE) for file, _ in known if file in self.stale)
-        listed = {(file, line) for file, hop in known if hop.confidence != "ambiguous" for line in hop.lines}
+        known = [(view.node(hop.source).file, hop) for hop in incoming(view, node.id, EdgeKind.CALLS)]
+        yield from (gap(GapKind.UNREAD, file, None, _STALE) for file, _ in known if file in self.stale)
+        listed = {(file, line) for file, hop in known if hop.confidence != Confidence.AMBIGUOUS for line in hop.lines}
         for entry in self.entrances(node):
             yield from self._by_value(entry)
             yield from self._by_reflection(entry)
-            if entry.role not in ("suite", "hook") and not (entry.test and entry.name.endswith(")")):
+            if entry.role not in (Role.SUITE, Role.HOOK) and not (entry.test and entry.name.endswith(")")):
                 for name in (entry.name, *entry.aliases.split()):
                     # An open site that the answer lists already hides nothing.
                     yield from (g for g in self._by_spelling(name, entry) if (g["file"], g["line"]) not in listed)
 
     def entrances(self, node: Node) -> list[Node]:
         """The node, and for a constructor the classes whose construction runs it."""
-        owner = self.view.parent(node.id) if node.role == "constructor" else None
-        if owner is None or owner.kind == "file":
+        owner = self.view.parent(node.id) if node.role == Role.CONSTRUCTOR else None
+        if owner is None or owner.kind == NodeKind.FILE:
             return [node]
         classes = [owner]
         for current in classes:
-            for edge in self.view.into(current.id, "extends"):
+            for edge in self.view.into(current.id, EdgeKind.EXTENDS):
                 child = self.view.node(edge.source)
-                members = (self.view.node(e.target).name for e in self.view.out_of(child.id, "contains"))
+                members = (self.view.node(e.target).name for e in self.view.out_of(child.id, EdgeKind.CONTAINS))
                 if child not in classes and node.name not in members:
                     classes.append(child)
         return [node, *classes]
 
     def _by_value(self, node: Node) -> Iterator[Gap]:
         if node.implicit:
-            yield gap("implicit", node.file, node.start_line, f"{node.qualname}: {reasons.sentence(node.implicit)}")
+            yield gap(
+                GapKind.IMPLICIT, node.file, node.start_line, f"{node.qualname}: {reasons.sentence(node.implicit)}"
+            )
         if node.escapes:
-            yield gap("escapes", node.file, node.start_line, f"{node.qualname} {reasons.sentence(node.escapes)}")
-        if node.kind in ("interface", "type"):
+            yield gap(GapKind.ESCAPES, node.file, node.start_line, f"{node.qualname} {reasons.sentence(node.escapes)}")
+        if node.kind in (NodeKind.INTERFACE, NodeKind.TYPE):
             return
-        bases = related(self.view, node.id, "overrides", upward=True) if node.role != "constructor" else []
+        bases = related(self.view, node.id, EdgeKind.OVERRIDES, upward=True) if node.role != Role.CONSTRUCTOR else []
         for base in map(self.view.node, bases):
             if base.implicit and not node.implicit:
-                yield gap("implicit", base.file, base.start_line, f"{base.qualname}: {reasons.sentence(base.implicit)}")
+                yield gap(
+                    GapKind.IMPLICIT, base.file, base.start_line, f"{base.qualname}: {reasons.sentence(base.implicit)}"
+                )
         for target in (node.id, *bases):
-            for edge in self.view.into(target, "references"):
+            for edge in self.view.into(target, EdgeKind.REFERENCES):
                 if edge.via not in _HARMLESS_USES and (target == node.id or not edge.direct):
                     file = self.view.node(edge.source).file
                     for line in edge.lines.split():
-                        yield gap("escapes", file, int(line), f"{node.qualname} is used as a value")
+                        yield gap(GapKind.ESCAPES, file, int(line), f"{node.qualname} is used as a value")
 
     def _by_spelling(self, name: str, node: Node) -> list[Gap]:
-        key = name, family(node.language), node.kind == "method"
+        key = name, language_group(node.language), node.kind == NodeKind.METHOD
         if key not in self._by_name:
             self._by_name[key] = [*self._open_sites(*key), *self._unread_mentions(*key[:2])]
         owner = self.view.parent(node.id)
-        if node.kind != "method" and owner is not None and owner.kind in ("function", "method"):
-            return [entry for entry in self._by_name[key] if entry["kind"] == "unread" and entry["file"] == node.file]
+        if node.kind != NodeKind.METHOD and owner is not None and owner.kind in FUNCTIONS:
+            return [
+                entry for entry in self._by_name[key] if entry["kind"] == GapKind.UNREAD and entry["file"] == node.file
+            ]
         return self._by_name[key]
 
     def _open_sites(self, name: str, languages: str, method: bool) -> Iterator[Gap]:
-        for site in self.view.openings("name = ? AND family = ? AND kind != 'reflection'", name, languages):
+        for site in self.view.openings("name = ? AND language_group = ? AND kind != 'reflection'", name, languages):
             # A bare name is never a method, and a called variable holds only functions that escape.
             # Only in Go can a method never take the place of a field.
             variable = site.kind == Openness.DYNAMIC
             if (site.member and not (variable and languages == "go")) if method else not variable:
                 verb = "use" if site.kind == Openness.USE else "call"
-                yield gap("unresolved", site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
+                yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
 
     def _unread_mentions(self, name: str, languages: str) -> Iterator[Gap]:
         name = name.rstrip("?!=") or name  # Ruby's and Rust's endings are in no word
         for path in self.view.mentioning(name):
             record = self.view.file(path)
-            if family(record.language) == languages:
-                yield gap("unread", path, None, f"may mention `{name}`, and is {_state(record)}")
+            if language_group(record.language) == languages:
+                yield gap(GapKind.UNREAD, path, None, f"may mention `{name}`, and is {_state(record)}")
         for path in sorted(self.stale):
             names = self.drift.names_in(path) if self.drift else None
             if names is None or name in names:
-                yield gap("unread", path, None, _STALE)
+                yield gap(GapKind.UNREAD, path, None, _STALE)
 
     def _by_reflection(self, node: Node) -> Iterator[Gap]:
         owner = self.view.parent(node.id)
-        if owner is None or not self.view.lookups or node.role == "constructor":
+        if owner is None or not self.view.lookups or node.role == Role.CONSTRUCTOR:
             return
-        if node.kind != "method" and owner.kind in ("function", "method"):
+        if node.kind != NodeKind.METHOD and owner.kind in FUNCTIONS:
             return  # a local has no name that a lookup could find
         if node.language == "go" and not node.public:
             return
@@ -123,39 +129,42 @@ class GapFinder:
                 prefix, star, suffix = site.name.partition("*")
                 fits = not star or (node.name.startswith(prefix) and node.name.endswith(suffix))
                 is_blind = site.name == "*" and (not site.within or site.within.endswith("/"))
-                if fits and (node.kind == "method" or not is_blind):
-                    yield gap("reflection", site.file, site.line, site.reason)
+                if fits and (node.kind == NodeKind.METHOD or not is_blind):
+                    yield gap(GapKind.REFLECTION, site.file, site.line, site.reason)
 
     def _searching(self, owner: Node, name: str) -> list[Opening]:
         """The lookups, of those listed under a name, that could find a member of `owner`."""
         if (owner.id, name) not in self._searches:
-            below = [owner.id, *related(self.view, owner.id, "extends", upward=False)]
-            holders = {*below, *(base for child in below for base in related(self.view, child, "extends", upward=True))}
+            below = [owner.id, *related(self.view, owner.id, EdgeKind.EXTENDS, upward=False)]
+            holders = {
+                *below,
+                *(base for child in below for base in related(self.view, child, EdgeKind.EXTENDS, upward=True)),
+            }
             self._searches[owner.id, name] = [
                 site
                 for site in self.view.lookups.get(name, ())
                 if (site.within in holders or (site.within[-1:] in "/" and owner.file.startswith(site.within)))
-                and site.family == family(owner.language)
+                and site.language_group == language_group(owner.language)
             ]
         return self._searches[owner.id, name]
 
     def hiding_callees(self, node: Node) -> Iterator[Gap]:
         if not node.file:
-            yield gap("unread", None, None, f"{node.qualname} is a library's, and its code is not indexed")
+            yield gap(GapKind.UNREAD, None, None, f"{node.qualname} is a library's, and its code is not indexed")
             return
         record = self.view.file(node.file)
         if node.file in self.stale:
-            yield gap("unread", node.file, None, _STALE)
+            yield gap(GapKind.UNREAD, node.file, None, _STALE)
         if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
-            yield gap("unread", node.file, None, _state(record))
+            yield gap(GapKind.UNREAD, node.file, None, _state(record))
         for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
             if site.kind != Openness.REFLECTION and (site.member or site.kind != Openness.USE):
                 verb = "use" if site.kind == Openness.USE else "call"
                 subject = f"a {verb} of `{site.name}`" if site.name else "a call"
-                yield gap("unresolved", site.file, site.line, f"{subject}: {site.reason}")
-        for edge in self.view.out_of(node.id, "calls") if self.stale else ():
+                yield gap(GapKind.UNRESOLVED, site.file, site.line, f"{subject}: {site.reason}")
+        for edge in self.view.out_of(node.id, EdgeKind.CALLS) if self.stale else ():
             if (file := self.view.node(edge.target).file) in self.stale:
-                yield gap("unread", file, None, _STALE)
+                yield gap(GapKind.UNREAD, file, None, _STALE)
 
     def unread(self, records: Iterable[FileRecord], stale: Iterable[str]) -> Iterator[Gap]:
         """Many files that no server was asked about make one gap, so that they bury no other."""
@@ -163,17 +172,17 @@ class GapFinder:
         alike = Counter(record.reason for record in records if record.coverage == Coverage.SYNTACTIC)
         for record in records:
             if record.coverage != Coverage.SYNTACTIC or alike[record.reason] in range(1, _MANY):
-                yield gap("unread", record.path, None, _state(record))
+                yield gap(GapKind.UNREAD, record.path, None, _state(record))
             elif number := alike.pop(record.reason, 0):
-                yield gap("unread", record.path, None, f"{_state(record)}; and so are {number - 1:,} more files")
-        yield from (gap("unread", path, None, _STALE) for path in stale)
+                yield gap(GapKind.UNREAD, record.path, None, f"{_state(record)}; and so are {number - 1:,} more files")
+        yield from (gap(GapKind.UNREAD, path, None, _STALE) for path in stale)
 
     def unknown_languages(self, holds: Callable[[str, str], bool]) -> Iterator[Gap]:
         """`holds` says whether a folder and a language are in scope. Nearly every project has a shell script."""
         for language, folders in self.view.unread.items():
             number = sum(count for folder, count in folders.items() if holds(folder, language))
             if number and language != "shell":
-                yield gap("unread", None, None, f"{language} is not read, and has {number:,} files here")
+                yield gap(GapKind.UNREAD, None, None, f"{language} is not read, and has {number:,} files here")
 
 
 def _state(record: FileRecord) -> str:
@@ -186,5 +195,5 @@ def concerns(view: View, node: Node, callers: bool) -> tuple[str, set[str], set[
     names: set[str] = set()
     for entry in GapFinder(view, None).entrances(node) if callers else ():
         names |= {entry.name, *entry.aliases.split()}
-        files |= {view.node(hop.source).file for hop in incoming(view, entry.id, "calls", "references")}
-    return family(node.language), files, names
+        files |= {view.node(hop.source).file for hop in incoming(view, entry.id, EdgeKind.CALLS, EdgeKind.REFERENCES)}
+    return language_group(node.language), files, names

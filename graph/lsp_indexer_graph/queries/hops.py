@@ -4,43 +4,49 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..model import Edge
+from ..model import Confidence, Edge, EdgeKind, Via, plain
 from ..reports import Neighbour, Step, ref
 from ..view import Node, View
 
-_CONFIDENCE = ("extracted", "inferred", "ambiguous")
+_CONFIDENCE = tuple(Confidence)
 
 
 class Hop(NamedTuple):
     source: str
     target: str
-    edge: str
+    edge: EdgeKind
     lines: tuple[int, ...]
-    confidence: str
-    via: str
+    confidence: Confidence
+    via: Via
     dispatch: str = ""
 
     def step(self) -> Step:
         step = Step(
             source=self.source,
             target=self.target,
-            edge=self.edge,
+            edge=plain(self.edge),
             lines=list(self.lines),
-            confidence=self.confidence,
-            via=self.via,
+            confidence=plain(self.confidence),
+            via=plain(self.via),
         )
         if self.dispatch:
             step["dispatch"] = self.dispatch
         return step
 
     def neighbour(self, node: Node) -> Neighbour:
-        found = Neighbour(**ref(node), lines=list(self.lines), confidence=self.confidence, via=self.via, edge=self.edge)
+        found = Neighbour(
+            **ref(node),
+            lines=list(self.lines),
+            confidence=plain(self.confidence),
+            via=plain(self.via),
+            edge=plain(self.edge),
+        )
         if self.dispatch:
             found["dispatch"] = self.dispatch
         return found
 
 
-def related(view: View, node_id: str, kind: str, *, upward: bool) -> list[str]:
+def related(view: View, node_id: str, kind: EdgeKind, *, upward: bool) -> list[str]:
     """Everything that a node overrides or extends (`upward`), or that overrides or extends it; nearest first."""
     found = [node_id]
     seen = {node_id}
@@ -53,24 +59,26 @@ def related(view: View, node_id: str, kind: str, *, upward: bool) -> list[str]:
     return found[1:]
 
 
-def incoming(view: View, node_id: str, *kinds: str) -> list[Hop]:
+def incoming(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
     hops = [_plain(edge) for edge in view.into(node_id, *kinds)]
-    for base in related(view, node_id, "overrides", upward=True):
+    for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True):
         hops += [_dispatched(edge, node_id) for edge in view.into(base, *kinds) if _virtual(edge)]
     return _merged(hops)
 
 
-def outgoing(view: View, node_id: str, *kinds: str) -> list[Hop]:
+def outgoing(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
     hops: list[Hop] = []
     for edge in view.out_of(node_id, *kinds):
         hops.append(_plain(edge))
         if _virtual(edge):
-            hops += [_dispatched(edge, override) for override in related(view, edge.target, "overrides", upward=False)]
+            hops += [
+                _dispatched(edge, override) for override in related(view, edge.target, EdgeKind.OVERRIDES, upward=False)
+            ]
     return _merged(hops)
 
 
 def _virtual(edge: Edge) -> bool:
-    return edge.kind in ("calls", "references") and not edge.direct
+    return edge.kind in (EdgeKind.CALLS, EdgeKind.REFERENCES) and not edge.direct
 
 
 def _plain(edge: Edge) -> Hop:
@@ -78,8 +86,8 @@ def _plain(edge: Edge) -> Hop:
 
 
 def _dispatched(edge: Edge, override: str) -> Hop:
-    confidence = "ambiguous" if edge.confidence == "ambiguous" else "inferred"
-    return _plain(edge)._replace(target=override, confidence=confidence, via="dispatch", dispatch=edge.target)
+    confidence = Confidence.AMBIGUOUS if edge.confidence == Confidence.AMBIGUOUS else Confidence.INFERRED
+    return _plain(edge)._replace(target=override, confidence=confidence, via=Via.DISPATCH, dispatch=edge.target)
 
 
 def _merged(hops: list[Hop]) -> list[Hop]:

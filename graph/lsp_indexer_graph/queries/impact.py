@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
-from ..reports import Answer, CallPath, Gap, Impact, Note, Reached, answer, capped, cut, gap, ref
+from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Role, Via
+from ..reports import Answer, CallPath, Gap, GapKind, Impact, Note, Reached, answer, capped, cut, gap, ref
 from ..view import Node, View
 from .gaps import GapFinder
 from .hops import Hop, incoming
@@ -23,19 +24,19 @@ def members(view: View, node: Node) -> list[str]:
     """A node and all that it contains."""
     found = [node.id]
     for current in found:
-        found += [edge.target for edge in view.out_of(current, "contains") if edge.target != node.id]
+        found += [edge.target for edge in view.out_of(current, EdgeKind.CONTAINS) if edge.target != node.id]
     return found
 
 
 def dependants(view: View, node_id: str) -> Iterator[Hop]:
-    hops = incoming(view, node_id, "calls", "references", "extends")
-    yield from sorted((hop for hop in hops if hop.via != "import"), key=lambda hop: hop.edge != "calls")
+    hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
+    yield from sorted((hop for hop in hops if hop.via != Via.IMPORT), key=lambda hop: hop.edge != EdgeKind.CALLS)
     node = view.node(node_id)
-    if node.role in ("hook", "suite"):  # set-up code runs for every test beside or inside it
-        owner = node if node.role == "suite" else view.parent(node_id)
+    if node.role in (Role.HOOK, Role.SUITE):  # set-up code runs for every test beside or inside it
+        owner = node if node.role == Role.SUITE else view.parent(node_id)
         for test in map(view.node, members(view, owner) if owner else ()):
-            if test.test and test.kind != "file" and test.id != node_id:
-                yield Hop(test.id, node_id, "calls", (test.start_line,), "inferred", "fixture")
+            if test.test and test.kind != NodeKind.FILE and test.id != node_id:
+                yield Hop(test.id, node_id, EdgeKind.CALLS, (test.start_line,), Confidence.INFERRED, Via.FIXTURE)
 
 
 def walk(
@@ -54,7 +55,7 @@ def walk(
     following: list[str] = []
     for source, target, lines in left_behind:
         if source not in queued:
-            result.reached[source] = 1, Hop(source, target, "calls", tuple(lines), "inferred", "name")
+            result.reached[source] = 1, Hop(source, target, EdgeKind.CALLS, tuple(lines), Confidence.INFERRED, Via.NAME)
             queued.add(source)
             following.append(source)
     while level or following:
@@ -62,7 +63,7 @@ def walk(
         for current in level:
             hops = list(dependants(view, current))
             if distance == 1:
-                hops += incoming(view, current, "imports")
+                hops += incoming(view, current, EdgeKind.IMPORTS)
             hops = [hop for hop in hops if hop.source not in queued]
             if depth and distance > depth and hops:
                 result.frontier.append(current)
@@ -72,7 +73,7 @@ def walk(
                 if hop.source not in starts and hop.source not in queued:
                     result.reached.setdefault(hop.source, (distance, hop))
                 # A function that calls a callback matters only to those who passed it, and they hold a reference.
-                if hop.via != "callback" and hop.source not in queued:
+                if hop.via != Via.CALLBACK and hop.source not in queued:
                     result.reached[hop.source] = distance, hop
                     queued.add(hop.source)
                     following.append(hop.source)
@@ -82,12 +83,12 @@ def walk(
 
 def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
     for node in map(view.node, found.frontier):
-        yield gap("truncated", node.file, node.start_line, f"the depth limit cut the walk at {node.qualname}")
+        yield gap(GapKind.TRUNCATED, node.file, node.start_line, f"the depth limit cut the walk at {node.qualname}")
     finder = GapFinder(view, drift)
     for node in map(view.node, found.expanded):
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
         # In a cut-down export, though, the tests around it may be missing.
-        ends = (node.test or node.role in ("hook", "fixture")) and "cut" not in view.meta
+        ends = (node.test or node.role in (Role.HOOK, Role.FIXTURE)) and "cut" not in view.meta
         yield from finder.hiding_callers(node._replace(implicit="", escapes="") if ends else node)
 
 
@@ -104,7 +105,7 @@ def impact(
     limit: int,
     notes: Callable[[list[str]], list[Note]] = lambda ids: [],
 ) -> Answer[Impact]:
-    found = walk(view, [node.id] if node.kind in ("function", "method") else members(view, node), depth)
+    found = walk(view, [node.id] if node.kind in FUNCTIONS else members(view, node), depth)
     symbols = listed(view, found)
     tests = [entry for entry in symbols if view.node(entry["id"]).test]
     result = Impact(
@@ -123,7 +124,7 @@ def path(view: View, drift: Drift | None, source: Node, target: Node, limit: int
     """The shortest chain of calls; failing that, the shortest that may also pass through uses as a value."""
     hops: list[Hop] | None = None
     searched: list[str] = []
-    for kinds in (("calls",), ("calls", "references")):
+    for kinds in ((EdgeKind.CALLS,), (EdgeKind.CALLS, EdgeKind.REFERENCES)):
         hops, searched = _shortest(view, source.id, target.id, kinds)
         if hops is not None:
             break
@@ -140,14 +141,14 @@ def path(view: View, drift: Drift | None, source: Node, target: Node, limit: int
     return answer(result, walk_gaps(view, drift, Walk({}, checked, [])), stale_count(drift), limit)
 
 
-def _shortest(view: View, source: str, target: str, kinds: tuple[str, ...]) -> tuple[list[Hop] | None, list[str]]:
+def _shortest(view: View, source: str, target: str, kinds: tuple[EdgeKind, ...]) -> tuple[list[Hop] | None, list[str]]:
     onward: dict[str, Hop | None] = {target: None}
     order = [target]
     for current in order:
         if source in onward:
             break
         for hop in incoming(view, current, *kinds):
-            if hop.source not in onward and hop.via not in ("type", "import"):
+            if hop.source not in onward and hop.via not in (Via.TYPE, Via.IMPORT):
                 onward[hop.source] = hop
                 order.append(hop.source)
     if source not in onward:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..errors import IndexerError
+from ..model import EdgeKind, NodeKind
 from ..view import Node, View
 
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
@@ -45,12 +46,12 @@ def _at_line(view: View, text: str) -> list[Node]:
     found: list[Node] = []
     for file in _files(view, place[1]):
         around = view.nodes("file = ? AND ? BETWEEN start_line AND end_line", file.id, line)
-        starting = [node for node in around if node.start_line == line and node.kind != "file"]
+        starting = [node for node in around if node.start_line == line and node.kind != NodeKind.FILE]
         if starting:  # the outermost of those that start here, with any that share the line as its equals
             ids = {node.id for node in starting}
-            found += [n for n in starting if not any(e.source in ids for e in view.into(n.id, "contains"))]
+            found += [n for n in starting if not any(e.source in ids for e in view.into(n.id, EdgeKind.CONTAINS))]
         elif around:
-            found.append(max(around, key=lambda n: (n.kind != "file", n.start_line, -n.end_line, len(n.id))))
+            found.append(max(around, key=lambda n: (n.kind != NodeKind.FILE, n.start_line, -n.end_line, len(n.id))))
     return found
 
 

@@ -1,21 +1,20 @@
-"""What the driver needs from each family of languages."""
+"""What the driver needs from each language."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import tree_sitter
+from ..scan.syntax import Syntax
 
 if TYPE_CHECKING:
-    from ..discovery import Tree
     from ..link.resolver import Resolver
     from ..link.values import Unit
+    from ..project.discovery import Tree
+    from ..project.settings import Settings
     from ..scan.facts import Scan
-    from ..scan.walker import Walker
-    from ..settings import Settings
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Workspace:
 
 
 class Project:
-    """One family's view of the tree, from its manifests and its installed dependencies."""
+    """One language's view of the tree, from its manifests and its installed dependencies."""
 
     def __init__(self, tree: Tree, settings: Settings, files: list[str]) -> None:
         self.tree = tree
@@ -53,9 +52,6 @@ class Project:
         """The importable name of a file that is not indexed."""
         raise NotImplementedError
 
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        raise NotImplementedError
-
     def runner(self, scan: Scan) -> list[str]:
         """For a file with tests: what runs them, from which folder, and with which flags."""
         return []
@@ -65,19 +61,12 @@ class Project:
         return path
 
 
-@dataclass(frozen=True)
-class Language:
-    grammar: Callable[[str], tree_sitter.Language]
-    walker: Callable[[Scan], Walker]
+@dataclass(frozen=True, kw_only=True)
+class Language(Syntax):
     project: Callable[[Tree, Settings, list[str]], Project]
+    resolver: Callable[[dict[str, Unit], Any], Resolver]  # from the scanned files, and that project
     language_id: Callable[[str], str]
-    statement_lists: frozenset[str] = frozenset()  # node types whose children are statements or members
-    containers: frozenset[str] = frozenset()  # node types, other than functions, that can hold such a list
-    # The same text, with valid syntax that the grammar lacks blanked out.
-    simplified: Callable[[bytes], bytes] = lambda text: text
-    extract: Callable[[Scan], None] = lambda scan: None  # replaces the text of a file that is not all code
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
-    infers_results: bool = True  # a function's type can come from its body
     inheritance_is_virtual: bool = True
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
     structural_types: bool = False  # a change to any member changes the type that holds it

@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import NamedTuple
 
+from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import Openness, external_id
 
 from ..scan import facts, scopes
@@ -31,14 +32,14 @@ from .values import (
     Values,
 )
 
-UNTYPED = "untyped receiver"
-MISSING_IMPORT = "missing import"
-UNDEFINED = "undefined name"
+UNTYPED = Cause.UNTYPED_RECEIVER
+MISSING_IMPORT = Cause.MISSING_IMPORT
+UNDEFINED = Cause.UNDEFINED_NAME
 _GUESSED = "its targets are inferred, and it may have others"
 _MAX_GUESSES = 12
 
 
-class Outcome(IntEnum):
+class SiteClass(IntEnum):
     INTERNAL = 0
     EXTERNAL = 1
     DYNAMIC = 2
@@ -55,14 +56,14 @@ class Target(NamedTuple):
 
 
 class Resolution(NamedTuple):
-    outcome: Outcome
+    outcome: SiteClass
     targets: list[Target]
     openness: str = ""
     reason: str = ""
     provisional: bool = False  # it may change as more callers become known
 
 
-NOTHING = Resolution(Outcome.INTERNAL, [])
+NOTHING = Resolution(SiteClass.INTERNAL, [])
 
 
 def builtin_of(resolver: Resolver, unit: Unit, site: Site) -> str:
@@ -81,7 +82,7 @@ class CallLinker:
         answer = unit.answers.get(site.position) if site.name else None
         if answer is None and (name := builtin_of(self.resolver, unit, site)):
             return self._shared(
-                Resolution(Outcome.EXTERNAL, [Target(external_id(unit.scan.language, name), "extracted", "scope")])
+                Resolution(SiteClass.EXTERNAL, [Target(external_id(unit.scan.language, name), "extracted", "scope")])
             )
         if answer and answer[1:] and answer[1] != VARIABLE:
             return self._shared(self._answered(unit, site, answer[0], answer[1:]))
@@ -101,7 +102,7 @@ class CallLinker:
         if not refs:
             written = self.written_name(unit, site.expr)
             names = [external_id(unit.scan.language, written)] if written else ids
-            return Resolution(Outcome.EXTERNAL, [Target(name, "extracted", via) for name in names])
+            return Resolution(SiteClass.EXTERNAL, [Target(name, "extracted", via) for name in names])
         direct = self._is_direct(unit, site)
         targets = [t for ref in refs for t in self._targets(ref, site, confidence, via, direct)]
         others = [twin for ref in refs for twin in resolver.twins(unit, *ref) if twin not in refs]
@@ -118,9 +119,9 @@ class CallLinker:
             return self._inferred(unit, site, variable=True)
         if any("slot" in symbol.flags for _, symbol in refs):
             return Resolution(
-                Outcome.DYNAMIC, targets, Openness.DYNAMIC, "the callee is a property that holds a function"
+                SiteClass.DYNAMIC, targets, Openness.DYNAMIC, "the callee is a property that holds a function"
             )
-        return Resolution(Outcome.INTERNAL, targets)
+        return Resolution(SiteClass.INTERNAL, targets)
 
     def _next_in_line(self, unit: Unit, site: Site, known: list[Target]) -> list[Target]:
         """With several bases, `super()` can lead to a class that this one has never heard of."""
@@ -180,8 +181,8 @@ class CallLinker:
         targets = [target._replace(symbol=None) for target in known] + held
         constant = all("constant" in holder.flags for holder in holders)
         if constant or (held and UNKNOWN not in values):
-            return Resolution(Outcome.INTERNAL, targets)
-        return Resolution(Outcome.DYNAMIC, targets, Openness.DYNAMIC, "the callee is a variable")
+            return Resolution(SiteClass.INTERNAL, targets)
+        return Resolution(SiteClass.DYNAMIC, targets, Openness.DYNAMIC, "the callee is a variable")
 
     def _called(self, values: Values, site: Site, via: str, direct: bool) -> list[Target]:
         targets: list[Target] = []
@@ -221,24 +222,26 @@ class CallLinker:
         foreign = [v for v in values if v[0] in (FOREIGN, FOREIGN_MEMBER)]
         if any(target.id and target.confidence != "ambiguous" for target in targets):
             if unsure:
-                return Resolution(Outcome.INTERNAL, targets, Openness.GUESSED, _GUESSED, passed)
-            return Resolution(Outcome.INTERNAL, targets)
+                return Resolution(SiteClass.INTERNAL, targets, Openness.GUESSED, _GUESSED, passed)
+            return Resolution(SiteClass.INTERNAL, targets)
         if foreign and not unsure:
             targets = [Target(external_id(unit.scan.language, v[1]), "inferred", via) for v in foreign]
             missing = next((v[1] for v in foreign if resolver.is_missing(unit, v[1])), None)
             if missing is None and via != "fixture" and site.name in resolver.names and foreign[0][0] == FOREIGN_MEMBER:
-                return Resolution(Outcome.EXTERNAL, targets, Openness.GUESSED, _GUESSED)
+                return Resolution(SiteClass.EXTERNAL, targets, Openness.GUESSED, _GUESSED)
             if missing is None:
-                return Resolution(Outcome.EXTERNAL, targets)
+                return Resolution(SiteClass.EXTERNAL, targets)
             return Resolution(
-                Outcome.UNRESOLVED, targets, Openness.UNRESOLVED, f"{MISSING_IMPORT}: {resolver.package_of(missing)}"
+                SiteClass.UNRESOLVED, targets, Openness.UNRESOLVED, f"{MISSING_IMPORT}: {resolver.package_of(missing)}"
             )
         receivers = resolver.value(unit, site.expr[1]) if site.member and site.expr else ()
         if receivers and all(v[0] in (SEQUENCE, MAPPING, PARTS) for v in receivers) and resolver.constructors:
-            return Resolution(Outcome.EXTERNAL, [])
+            return Resolution(SiteClass.EXTERNAL, [])
         if (unit, site.position) not in self._reasons:
             self._reasons[unit, site.position] = self._why(unit, site)
-        return Resolution(Outcome.UNRESOLVED, targets, Openness.UNRESOLVED, self._reasons[unit, site.position], passed)
+        return Resolution(
+            SiteClass.UNRESOLVED, targets, Openness.UNRESOLVED, self._reasons[unit, site.position], passed
+        )
 
     def _of_variable(self, unit: Unit, site: Site, values: Values) -> Resolution:
         passed = PASSED in values
@@ -249,16 +252,16 @@ class CallLinker:
             targets = [target._replace(via="callback") for target in targets]
         if not passed and UNKNOWN not in values:
             if any(target.id for target in targets):
-                return Resolution(Outcome.INTERNAL, targets)
+                return Resolution(SiteClass.INTERNAL, targets)
             if values and all(v[0] == FOREIGN and self.resolver.is_standard(v[1]) for v in values):
                 return Resolution(
-                    Outcome.EXTERNAL,
+                    SiteClass.EXTERNAL,
                     [Target(external_id(unit.scan.language, v[1]), "inferred", "alias") for v in values],
                 )
             if values and all(v[0] == PARENT for v in values):
-                return Resolution(Outcome.EXTERNAL, [])
+                return Resolution(SiteClass.EXTERNAL, [])
         reason = "the callee is a variable" if site.name else "the callee is computed"
-        return Resolution(Outcome.DYNAMIC, targets, Openness.DYNAMIC, reason, passed)
+        return Resolution(SiteClass.DYNAMIC, targets, Openness.DYNAMIC, reason, passed)
 
     def _is_own_input(self, unit: Unit, site: Site) -> bool:
         """A parameter, or a field of `self`. Any other object holds one callback, not all that its class was given."""
@@ -316,4 +319,4 @@ class CallLinker:
         if site.note == "for" and site.name == "__iter__":
             made = tuple(made for v in values if v[0] == SYMBOL for made in self.resolver.returned(*v[1:]))
             targets += self._called(self.resolver.operators(made, "__next__"), site, "for", False)
-        return Resolution(Outcome.INTERNAL, targets if len(targets) <= _MAX_GUESSES else [], provisional=passed)
+        return Resolution(SiteClass.INTERNAL, targets if len(targets) <= _MAX_GUESSES else [], provisional=passed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from lsp_indexer_graph.model import EXTERNAL, Edge, external_id
+from lsp_indexer_graph.model import EXTERNAL, Confidence, Edge, EdgeKind, Via, external_id
 
 from ..scan.facts import NOWHERE, PROBE, Def
 from .resolver import Resolver
@@ -35,7 +35,9 @@ class Dispatch:
     def _add(self, source: Ref, target: str, kind: str, confidence: str, via: str) -> None:
         unit, symbol = source
         if symbol.id and target and symbol.id != target:
-            self.edges[unit].setdefault((symbol.id, target), Edge(symbol.id, target, kind, confidence, via))
+            self.edges[unit].setdefault(
+                (symbol.id, target), Edge(symbol.id, target, EdgeKind(kind), Confidence(confidence), Via(via))
+            )
 
     def _override(self, method: Ref, base: Ref, confidence: str, via: str) -> None:
         sides = [symbol.flags & {"getter", "setter", "deleter"} for _, symbol in (method, base)]

@@ -1,4 +1,4 @@
-"""Link one family of languages: from units to the graph's records."""
+"""Link one group of languages: from units to the graph's records."""
 
 from __future__ import annotations
 
@@ -8,11 +8,22 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from lsp_indexer_graph import reasons
-from lsp_indexer_graph.model import Edge, FileRecord, Openness, OpenSite, Symbol
+from lsp_indexer_graph.model import (
+    Confidence,
+    Edge,
+    EdgeKind,
+    FileRecord,
+    NodeKind,
+    Openness,
+    OpenSite,
+    Role,
+    Symbol,
+    Via,
+)
 
 from ..scan import facts
 from ..scan.facts import CALL, LOOKUP, Def, Scan, Site
-from .calls import NOTHING, CallLinker, Outcome, Resolution
+from .calls import NOTHING, CallLinker, Resolution, SiteClass
 from .dispatch import Dispatch
 from .reflection import Reflection
 from .resolver import Resolver
@@ -26,7 +37,7 @@ class Linked(NamedTuple):
     symbols: tuple[Symbol, ...]
     edges: tuple[Edge, ...]
     open_sites: tuple[OpenSite, ...]
-    outcomes: Counter[Outcome]
+    outcomes: Counter[SiteClass]
 
 
 class Linker:
@@ -123,7 +134,7 @@ class Linker:
         ids = [definition.id for definition in scan.defs] + [scan.path]  # so that NOWHERE gives the file
         lines: dict[tuple[str, str, str, str, str, bool], set[int]] = defaultdict(set)
         open_sites: list[OpenSite] = []
-        outcomes: Counter[Outcome] = Counter()
+        outcomes: Counter[SiteClass] = Counter()
         uses = [(site, self.uses.resolve(unit, site)) for site in scan.uses]
         for site, found in [*zip(scan.calls, self.resolved.pop(unit), strict=True), *uses]:
             if found is NOTHING:
@@ -136,13 +147,13 @@ class Linker:
                 outcomes[found.outcome] += 1
             if found.openness:
                 name = self._spelling(unit, site)
-                open_sites.append(OpenSite(owner, name, line, str(found.openness), site.member, found.reason))
+                open_sites.append(OpenSite(owner, name, line, Openness(found.openness), site.member, found.reason))
         for site in scan.uses:
             for pattern, within in self.reflection.reach(unit, site) if site.kind == LOOKUP else ():
                 reason = "a computed lookup" + (f" of `{pattern}`" if pattern != "*" else "") + " could reach it"
                 reason = f"code that is run from a string could use `{pattern}`" if site.note == "code" else reason
                 place = ids[site.owner], pattern, scan.line(site.position)
-                open_sites.append(OpenSite(*place, str(Openness.REFLECTION), True, reason, within))
+                open_sites.append(OpenSite(*place, Openness.REFLECTION, True, reason, within))
         for extra in self.resolver.extra_edges(unit):
             lines[extra.source, extra.target, extra.kind, "inferred", extra.via, False].add(extra.line)
         for entry in scan.imports:
@@ -151,9 +162,12 @@ class Linker:
                     lines[scan.path, other.scan.path, "imports", "inferred", "import", False].add(
                         scan.line(entry.start)
                     )
-        edges = [Edge(*key[:5], " ".join(map(str, sorted(at))), key[5]) for key, at in lines.items()]
+        edges = [
+            Edge(source, target, EdgeKind(kind), Confidence(sure), Via(via), " ".join(map(str, sorted(at))), direct)
+            for (source, target, kind, sure, via, direct), at in lines.items()
+        ]
         edges += [
-            Edge(self._container(unit, d) or ids[d.parent], d.id, "contains", "extracted", "parser")
+            Edge(self._container(unit, d) or ids[d.parent], d.id, EdgeKind.CONTAINS, Confidence.EXTRACTED, Via.PARSER)
             for d in _in_order(unit)
         ]
         edges += hierarchy
@@ -212,7 +226,7 @@ def declared(scan: Scan, d: Def) -> Symbol:
     """What the symbol's own file says of it."""
     return Symbol(
         id=d.id,
-        kind=d.kind,
+        kind=NodeKind(d.kind),
         name=d.name,
         qualname=d.qualname,
         start_line=scan.line(d.start),
@@ -221,7 +235,7 @@ def declared(scan: Scan, d: Def) -> Symbol:
         doc=d.doc,
         public=d.public and not scan.test,
         test=d.test,
-        role=d.role,
+        role=Role(d.role),
         signature_hash=d.signature_hash,
         body_hash=d.body_hash,
     )

@@ -10,14 +10,14 @@ from dataclasses import replace
 from itertools import accumulate
 
 from lsp_indexer_graph import reasons
-from lsp_indexer_graph.model import Edge, FileRecord, external_id, family
+from lsp_indexer_graph.model import Confidence, Coverage, Edge, EdgeKind, FileRecord, Via, external_id, language_group
 from lsp_indexer_servers.positions import byte_column, column_of, line_of
 from lsp_indexer_servers.questions import Call, Entry, Location, Outline
 
-from ..discovery import Tree
+from ..project.discovery import Tree
+from ..project.source_text import words
 from ..scan.facts import NOWHERE, Def, Scan
 from ..scan.reader import name_symbols
-from ..scan.text import words
 from ..scan.walker import squeezed
 from .linker import declared
 
@@ -34,7 +34,7 @@ class _File:
         self.scan = replace(scan, defs=[])
         self.lines = scan.text.split(b"\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
-        self.edges: dict[tuple[str, str, str, str, str], set[int]] = defaultdict(set)
+        self.edges: dict[tuple[str, str, EdgeKind, Confidence, Via], set[int]] = defaultdict(set)
 
     def offset(self, position: int) -> int:
         if (row := line_of(position)) >= len(self.lines):
@@ -126,7 +126,9 @@ class _Linker:
             for _, base in self.at.get((file.scan.path, position), ()):
                 for home, method in self.symbols(place, file) or ():
                     if method is not base and method.name == base.name:
-                        home.edges[method.id, base.id, "overrides", "extracted", "implementation"] = set()
+                        home.edges[method.id, base.id, EdgeKind.OVERRIDES, Confidence.EXTRACTED, Via.IMPLEMENTATION] = (
+                            set()
+                        )
 
     def _call(self, file: _File, call: Call) -> None:
         scan, found = file.scan, self.symbols(call.callee, file)
@@ -134,26 +136,28 @@ class _Linker:
         owner = file.innermost(call.start, call.end) or next((d for home, d in own if home is file), None)
         source, line = owner.id if owner else scan.path, scan.line(call.start)
         if found is None:
-            file.edges[source, external_id(scan.language, call.name), "calls", "extracted", "hierarchy"].add(line)
+            file.edges[
+                source, external_id(scan.language, call.name), EdgeKind.CALLS, Confidence.EXTRACTED, Via.HIERARCHY
+            ].add(line)
             return
-        confidence = "extracted" if len(found) == 1 else "ambiguous"
+        confidence = Confidence.EXTRACTED if len(found) == 1 else Confidence.AMBIGUOUS
         for _, target in found:
-            kind = "references" if self._is_only_named(file, call, target) else "calls"
-            file.edges[source, target.id, kind, confidence, "hierarchy"].add(line)
+            kind = EdgeKind.REFERENCES if self._is_only_named(file, call, target) else EdgeKind.CALLS
+            file.edges[source, target.id, kind, confidence, Via.HIERARCHY].add(line)
             made = self.classes.get(target.qualname.rpartition(".")[0], ()) if target.role == "constructor" else ()
             if len(made) == 1:
-                file.edges[source, made[0].id, kind, "inferred", "constructor"].add(line)
+                file.edges[source, made[0].id, kind, Confidence.INFERRED, Via.CONSTRUCTOR].add(line)
 
     def _is_only_named(self, file: _File, call: Call, target: Def) -> bool:
         """clangd's hierarchy also holds variables that are read, and functions whose address is taken."""
         start, end, text = file.offset(call.start), file.offset(call.end), file.scan.text
-        if family(file.scan.language) != "cpp" or text[start:end] != target.name.encode():
+        if language_group(file.scan.language) != "cpp" or text[start:end] != target.name.encode():
             return False
         return text[end : end + 200].lstrip()[:1] not in (b"(", b"<", b"{") and target.role != "constructor"
 
 
 def link_outlines(tree: Tree, scans: Mapping[str, Scan], outlines: Mapping[str, Outline]) -> Iterator[FileRecord]:
-    """A record for each file, with no state yet."""
+    """A record for each file, whose coverage is still to be set."""
     linker = _Linker(tree, scans, outlines)
     for path, outline in outlines.items():
         linker.link(linker.files[path], outline)
@@ -162,12 +166,12 @@ def link_outlines(tree: Tree, scans: Mapping[str, Scan], outlines: Mapping[str, 
         scan.test = bool(_TEST_FILE.search(path))
         edges = [Edge(*key, " ".join(map(str, sorted(lines)))) for key, lines in file.edges.items()]
         ids = [*(symbol.id for symbol in scan.defs), path]
-        edges += [Edge(ids[d.parent], d.id, "contains", "extracted", "symbols") for d in scan.defs]
+        edges += [Edge(ids[d.parent], d.id, EdgeKind.CONTAINS, Confidence.EXTRACTED, Via.SYMBOLS) for d in scan.defs]
         names = {*words(scan.text.decode()), *("".join(symbol.name.split()) for symbol in scan.defs)}
         yield FileRecord(
             path,
             scan.language,
-            "",
+            Coverage.SYNTACTIC,
             sha256=scan.sha256,
             test=scan.test,
             line_count=scan.last_line(),

@@ -177,12 +177,12 @@ class Results(Types):
         found: list[Values] = [(PASSED,)]
         if number < len(function.defaults) and function.defaults[number] is not None:
             found.append(self.value(unit, function.defaults[number]))
-        family = [(unit, function)]
-        for _, method in family:
-            family += [
-                ref for ref in self.overridden.get(method, ()) if ref not in family and method.role != "constructor"
+        related = [(unit, function)]
+        for _, method in related:
+            related += [
+                ref for ref in self.overridden.get(method, ()) if ref not in related and method.role != "constructor"
             ]
-        for home, method in family:
+        for home, method in related:
             if number >= len(method.params):
                 continue
             if method is not function and (declared := method.noted("types", {}).get(number)):

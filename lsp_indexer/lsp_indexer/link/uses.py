@@ -6,7 +6,7 @@ from lsp_indexer_graph.model import Openness, external_id
 
 from ..scan import facts
 from ..scan.facts import ATTR, IMPORT, STORE, USE, Def, Site
-from .calls import NOTHING, UNDEFINED, UNTYPED, CallLinker, Outcome, Resolution, Target
+from .calls import NOTHING, UNDEFINED, UNTYPED, CallLinker, Resolution, SiteClass, Target
 from .values import (
     FOREIGN,
     HOLDER,
@@ -14,7 +14,7 @@ from .values import (
     SYMBOL,
     UNKNOWN,
     VARIABLE,
-    Answer,
+    SiteAnswer,
     Unit,
     Values,
 )
@@ -52,7 +52,7 @@ class UseLinker:
             return self._foreign(unit, site) if site.note == "invoked" else NOTHING
         if site.kind == STORE and site.name not in self.setter_names:
             return NOTHING
-        answer: Answer = unit.answers.get(site.position, ("",)) if site.expr and site.expr[0] != IMPORT else ("",)
+        answer: SiteAnswer = unit.answers.get(site.position, ("",)) if site.expr and site.expr[0] != IMPORT else ("",)
         named = self.resolver.answered(unit, site.position) if answer[1:] else ()
         confidence, via = ("extracted", answer[0]) if named else ("inferred", "scope")
         if not named:
@@ -79,14 +79,16 @@ class UseLinker:
         targets += [t for twin in twins for t in self._targets(twin, site, "inferred", "platform")]
         passed = PASSED in named
         if not found and not site.member and site.note != "string" and self._is_lost(unit, site, named):
-            return Resolution(Outcome.INTERNAL, [], Openness.USE, UNDEFINED)
+            return Resolution(SiteClass.INTERNAL, [], Openness.USE, UNDEFINED)
         doubtful = (passed or UNKNOWN in named) and confidence == "inferred" and not holders and not answer[1:]
         if doubtful and site.member and site.name in self.callable_names and site.note not in ("type", "qualifier"):
-            return Resolution(Outcome.INTERNAL, targets, Openness.USE, UNTYPED, passed)
+            return Resolution(SiteClass.INTERNAL, targets, Openness.USE, UNTYPED, passed)
         if doubtful and site.member and site.name in self.accessor_names:
-            return Resolution(Outcome.INTERNAL, targets, Openness.USE, UNTYPED, passed)
+            return Resolution(SiteClass.INTERNAL, targets, Openness.USE, UNTYPED, passed)
         return (
-            Resolution(Outcome.INTERNAL, targets, provisional=passed and site.member) if targets or passed else NOTHING
+            Resolution(SiteClass.INTERNAL, targets, provisional=passed and site.member)
+            if targets or passed
+            else NOTHING
         )
 
     def _is_lost(self, unit: Unit, site: Site, named: Values) -> bool:
@@ -100,7 +102,7 @@ class UseLinker:
     def _foreign(self, unit: Unit, site: Site) -> Resolution:
         name = self.calls.written_name(unit, site.expr)
         return Resolution(
-            Outcome.EXTERNAL, [Target(external_id(unit.scan.language, name), "inferred", "call")] if name else []
+            SiteClass.EXTERNAL, [Target(external_id(unit.scan.language, name), "inferred", "call")] if name else []
         )
 
     def _targets(self, symbol: Def, site: Site, confidence: str, via: str) -> list[Target]:

@@ -10,7 +10,7 @@ from typing import Any, Final, TypeAlias
 from ..scan.facts import Def, Scan
 
 # A server's answer at one site: the request that gave it, then the ids that it named.
-Answer: TypeAlias = tuple[str, ...]
+SiteAnswer: TypeAlias = tuple[str, ...]
 VARIABLE: Final = "?"  # in an answer: a parameter, field or local, which is no node
 
 
@@ -19,7 +19,7 @@ class Unit:
     """One file during a link: its scan and the answers about it, by position."""
 
     scan: Scan
-    answers: dict[int, Answer] = field(default_factory=dict)
+    answers: dict[int, SiteAnswer] = field(default_factory=dict)
 
 
 Value: TypeAlias = tuple[Any, ...]

@@ -10,22 +10,22 @@ from lsp_indexer_graph import files
 from lsp_indexer_graph.drift import Drift, stale_count
 from lsp_indexer_graph.view import View
 
-from .. import freshness
-from ..discovery import Tree
-from ..opened import StrPath
-from ..queries import Index
-from .lookout import Lookout, Sight
+from ..api.index import Index
+from ..project import freshness
+from ..project.discovery import Tree
+from ..project.state import StrPath
+from .tree_cache import TreeCache, TreeState
 
 
 class WarmIndex(Index):
     """For one thread only."""
 
-    def __init__(self, root: StrPath | None, graph: StrPath | None, lookout: Lookout | None) -> None:
+    def __init__(self, root: StrPath | None, graph: StrPath | None, tree_cache: TreeCache | None) -> None:
         super().__init__(root, graph=graph)
-        self._lookout = lookout
-        self._held: Sight | None = None
+        self._tree_cache = tree_cache
+        self._held: TreeState | None = None
         self._open: tuple[str, View] | None = None
-        self._compared: tuple[View, Sight, Drift] | None = None
+        self._compared: tuple[View, TreeState, Drift] | None = None
 
     def stale(self) -> int | None:
         return self._ask(lambda _, drift: stale_count(drift))
@@ -33,7 +33,7 @@ class WarmIndex(Index):
     @contextmanager
     def at_one_moment(self) -> Iterator[None]:
         """Look at the files once, for all that is asked within."""
-        self._held = self._lookout.look() if self._lookout else None
+        self._held = self._tree_cache.look() if self._tree_cache else None
         try:
             yield
         finally:
@@ -57,12 +57,12 @@ class WarmIndex(Index):
         yield self._open[1]
 
     def _drift(self, view: View) -> Drift | None:
-        if self._lookout is None:
+        if self._tree_cache is None:
             return None
-        sight = self._held or self._lookout.look()
-        if self._compared is None or self._compared[0] is not view or self._compared[1] is not sight:
-            self._compared = view, sight, freshness.drift(*sight, view.inputs())
+        seen = self._held or self._tree_cache.look()
+        if self._compared is None or self._compared[0] is not view or self._compared[1] is not seen:
+            self._compared = view, seen, freshness.drift(*seen, view.inputs())
         return self._compared[2]
 
     def _tree(self) -> Tree:
-        return (self._held or self._lookout.look()).tree if self._lookout else super()._tree()
+        return (self._held or self._tree_cache.look()).tree if self._tree_cache else super()._tree()

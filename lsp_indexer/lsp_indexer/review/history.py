@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lsp_indexer_graph.errors import IndexerError
 
-from .. import git, languages
-from ..discovery import STATE, printable
-from ..languages.catalogue import GRAMMARS
+from ..project import file_types, git
+from ..project.discovery import STATE, printable
+from ..project.file_types import GRAMMARS
 
 EMPTY = "the empty repository"
 _PROSE = re.compile(
@@ -54,14 +54,14 @@ def contents(root: Path, commit: str | None) -> dict[str, bytes]:
         return {}
     listing = _must(root, "ls-tree", "-r", "-z", commit) if commit else _must(root, "ls-files", "-s", "-z")
     blobs: dict[str, bytes] = {}
-    table = languages.extensions()
+    table = file_types.extensions()
     for entry in listing.split(b"\0")[:-1]:
         fields, _, name = entry.partition(b"\t")
         path = printable(os.fsdecode(name))
         is_plain = fields.startswith(b"100") and not {"..", ".git", "", STATE} & set(
             path.replace("\\", "/").lower().split("/")
         )
-        if is_plain and ":" not in path[:2] and (languages.language_of(path, table) or languages.manifest_of(path)):
+        if is_plain and ":" not in path[:2] and (file_types.language_of(path, table) or file_types.manifest_of(path)):
             blobs[path] = fields.split()[2 if commit else 1]
     data = _must(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob in blobs.values()))
     found: dict[str, bytes] = {}
@@ -95,7 +95,7 @@ def other_changes(root: Path, commit: str, *, staged: bool) -> tuple[str, ...]:
     return tuple(
         p
         for p in paths
-        if not languages.language_of(p, GRAMMARS)
+        if not file_types.language_of(p, GRAMMARS)
         and not _PROSE.search(p)
         and "__pycache__" not in p
         and not p.endswith((".sarif", ".graphml"))

@@ -12,18 +12,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lsp_indexer_graph import files
-from lsp_indexer_graph.changes.review import Sides
+from lsp_indexer_graph.drift import stale_count
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.model import Graph
+from lsp_indexer_graph.review.analysis import Sides
 from lsp_indexer_graph.storage import Storage
 from lsp_indexer_graph.view import View
 
-from .. import indexing
-from ..discovery import Tree
-from ..opened import stored
+from ..pipeline.request import choices, make_request
 from ..progress import Progress
-from ..queries import Index
-from ..state import State
+from ..project import freshness
+from ..project.discovery import Tree
+from ..project.state import State, stored
 from . import history
 
 _ENVIRONMENTS = ("node_modules", ".venv", "venv", "env", "vendor", "dist")
@@ -45,7 +45,7 @@ def sides_of(
     commit = history.base_commit(state.root, reference, merge_base=merge_base)
     with ExitStack() as stack:
         builder = _Builder(state, graph or state.storage, progress, stack)
-        stale = Index(state.root, graph=graph and graph.path).status().stale
+        stale = builder.stale()
         if staged:
             head = builder.of_contents("staged", history.contents(state.root, None), [])
         else:
@@ -66,11 +66,16 @@ class _Builder:
         self.progress = progress
         self.stack = stack
         self.meta = index.meta()
-        mode, flags = indexing.choices(self.meta)
-        self.request = indexing.make_request(state, flags, {}, precise=mode == "precise")
+        mode, flags = choices(self.meta)
+        self.request = make_request(state, flags, {}, precise=mode == "precise")
 
     def opened(self, storage: Storage) -> View:
         return self.stack.enter_context(closing(storage.view()))
+
+    def stale(self) -> int | None:
+        tree = Tree(self.state.root, self.request.settings)
+        now = freshness.Hashes(self.state.hashes).of(tree)
+        return stale_count(freshness.drift(tree, now, self.opened(self.index).inputs()))
 
     def _scratch(self) -> Path:
         from lsp_indexer_servers.places import cache_dir
@@ -84,7 +89,7 @@ class _Builder:
         )
 
     def _build(self, state: State, seed: Graph, *, precise: bool) -> State:
-        from ..build.indexer import Indexer
+        from ..pipeline.indexer import Indexer
 
         state.folder.mkdir()
         with suppress(OSError):

@@ -15,13 +15,13 @@ from .text import digest
 from .walker import Inert, Walker
 
 if TYPE_CHECKING:
-    from ..languages.base import Language
+    from .syntax import Syntax
 
 Span = tuple[int, int]
 _NAME = re.compile(rb"[\w$\x80-\xff]+")
 
 
-def split(scan: Scan, root: Node, walker: Walker, language: Language) -> list[Chunk]:
+def split(scan: Scan, root: Node, walker: Walker, language: Syntax) -> list[Chunk]:
     return _Splitter(scan, walker, language).run(root)
 
 
@@ -53,7 +53,7 @@ def _without(spans: list[Span], holes: list[Span]) -> list[Span]:
 
 
 class _Splitter:
-    def __init__(self, scan: Scan, walker: Walker, language: Language) -> None:
+    def __init__(self, scan: Scan, walker: Walker, language: Syntax) -> None:
         self.scan = scan
         self.walker = walker
         self.language = language

@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node, Parser, Tree
 
-from ..languages.catalogue import BYSTANDERS
+from lsp_indexer_graph.causes import Cause
+
+from ..project.file_types import BYSTANDERS
+from ..project.source_text import decode, words
 from . import chunks, scopes
 from .facts import CALL, NAME, NOWHERE, USE, Def, Scan
-from .text import MAX_DEPTH, Unreadable, decode, digest, normalise, words
+from .text import MAX_DEPTH, Unreadable, digest, normalise
 
 if TYPE_CHECKING:
-    from ..languages.base import Language
+    from .syntax import Syntax
 
 _PARSE_SECONDS = 20
 _DOC_CHARS = 1000
@@ -32,7 +35,7 @@ def allow_deep_recursion() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
 
 
-def scan_file(path: str, name: str, language: Language | None, raw: bytes) -> Scan:
+def scan_file(path: str, name: str, language: Syntax | None, raw: bytes) -> Scan:
     """Never raises on account of the file: one that cannot be read gives a scan that says why."""
     allow_deep_recursion()
     sha256 = hashlib.sha256(raw).hexdigest()
@@ -43,14 +46,14 @@ def scan_file(path: str, name: str, language: Language | None, raw: bytes) -> Sc
     except (LookupError, ValueError, TypeError, RecursionError) as error:  # a tree that broken syntax left misshapen
         if os.environ.get("LSP_INDEXER_DEBUG"):
             raise
-        reason = f"syntax that could not be followed: {type(error).__name__}"
-    found = "" if reason == "not text" else " ".join(sorted(words(decode(raw, name))))
+        reason = Cause.MISSHAPEN.detailed(type(error).__name__)
+    found = "" if reason == Cause.NOT_TEXT else " ".join(sorted(words(decode(raw, name))))
     return Scan(path, name, sha256, skipped=reason, mentions=found if len(found) < 1 << 18 else "*")
 
 
-def _scan(scan: Scan, language: Language | None, raw: bytes) -> Scan:
+def _scan(scan: Scan, language: Syntax | None, raw: bytes) -> Scan:
     if scan.language in BYSTANDERS.values():
-        raise Unreadable("its language is not read")
+        raise Unreadable(Cause.LANGUAGE_NOT_READ)
     scan.text, scan.git_lines, scan.flaw = normalise(raw, scan.language)
     if language is None:  # only its server will read it
         scan.altered = scan.text != raw
@@ -63,7 +66,7 @@ def _scan(scan: Scan, language: Language | None, raw: bytes) -> Scan:
     walker = language.walker(scan)
     walker.run(tree.root_node)
     if tree.root_node.has_error and not scan.flaw:
-        scan.flaw = f"syntax error: line {scan.line(walker.start(_first_error(tree.root_node)))}"
+        scan.flaw = Cause.SYNTAX_ERROR.detailed(f"line {scan.line(walker.start(_first_error(tree.root_node)))}")
     scan.altered = scan.text != raw or scan.sent is not None
     scan.doc = scan.doc[:_DOC_CHARS]
     _sort_out_names(scan)
@@ -100,7 +103,7 @@ def _parse(parser: Parser, text: bytes) -> Tree:
 
     tree = parser.parse(read)
     if late:
-        raise Unreadable(f"too slow to parse: over {_PARSE_SECONDS} s")
+        raise Unreadable(Cause.TOO_SLOW.detailed(f"over {_PARSE_SECONDS} s"))
     return tree
 
 

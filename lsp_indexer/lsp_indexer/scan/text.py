@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
 import hashlib
 import re
 from typing import NamedTuple
 
-MAX_FILE_BYTES = 5 << 20
+from lsp_indexer_graph.causes import Cause
+
+from ..project.source_text import decode
+
 MAX_LINE_BYTES = 200_000
 MAX_DEPTH = 1500
 
-_CODING = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?\r?\n)?[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _CONFLICT = re.compile(r"^(?:(?:<{7}|\|{7}|>{7})(?: [^\r\n]*)?|={7})(?=\r?$)", re.MULTILINE)
-_WORD = re.compile(r"[\w$#]+")
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 
@@ -28,22 +27,17 @@ class Text(NamedTuple):
     flaw: str
 
 
-def decode(raw: bytes, language: str) -> str:
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8-sig")
-    if language == "python" and (declared := _CODING.match(raw[:1000])):
-        try:
-            return raw.decode(declared[1].decode(), "replace").encode("utf-8", "replace").decode()
-        except (LookupError, UnicodeError):
-            pass  # Python would refuse the file; its names are most likely ASCII all the same
-    return raw.decode(encoding, "replace")
+def _is_text(sample: str) -> bool:
+    """Any code has some ASCII, and binary data that is read as UTF-16 has almost none."""
+    is_damaged = sample.count("\0") > max(4, len(sample) // 500) or sample.count("\ufffd") > max(16, len(sample) // 4)
+    return not is_damaged and len(sample.encode("ascii", "ignore")) >= len(sample) // 100
 
 
 def normalise(raw: bytes, language: str) -> Text:
     """UTF-8 in which only LF ends a line, since parsers and servers disagree about every other line end."""
     text = decode(raw, language)
-    sample = text[:8192]
-    if sample.count("\0") > max(4, len(sample) // 500) or sample.count("\ufffd") > max(16, len(sample) // 4):
-        raise Unreadable("not text")
+    if not _is_text(text[:8192]):
+        raise Unreadable(Cause.NOT_TEXT)
     git_lines = None
     if _LONE_CR.search(text):
         git_lines = [1]
@@ -54,28 +48,17 @@ def normalise(raw: bytes, language: str) -> Text:
         text = text.replace(character, " ")
     flaw = ""
     if re.search(r"^<{7} ", text, re.MULTILINE) and re.search(r"^>{7} ", text, re.MULTILINE):
-        text, flaw = _CONFLICT.sub("", text), "conflict markers"
+        text, flaw = _CONFLICT.sub("", text), Cause.CONFLICT_MARKERS
     data = text.encode()
     if len(data) > MAX_LINE_BYTES and max(map(len, data.split(b"\n"))) > MAX_LINE_BYTES:
-        raise Unreadable(f"a line is too long: over {MAX_LINE_BYTES:,} bytes, as in minified code")
+        raise Unreadable(Cause.LINE_TOO_LONG.detailed(f"over {MAX_LINE_BYTES:,} bytes, as in minified code"))
     if (
         language == "javascript"
         and len(data) > 20_000
         and any(len(line) > 10_000 and line.count(b"function") + line.count(b"=>") > 20 for line in data.split(b"\n"))
     ):
-        raise Unreadable("minified")
+        raise Unreadable(Cause.MINIFIED)
     return Text(data, git_lines, flaw)
-
-
-def words(text: str) -> frozenset[str]:
-    """Everything in a text that could be a name."""
-    found = set(_WORD.findall(text))
-    return frozenset(found | {part for word in found if "#" in word for part in _split_private(word)})
-
-
-def _split_private(word: str) -> list[str]:
-    parts = [part for part in word.split("#") if part]
-    return [*parts, *(f"#{part}" for part in parts)]
 
 
 def digest(data: bytes) -> str:

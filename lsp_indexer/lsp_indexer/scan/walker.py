@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from tree_sitter import Node
 
 from lsp_indexer_graph import reasons
+from lsp_indexer_graph.causes import Cause
 from lsp_indexer_servers.positions import SHIFT, pack, utf16_column, width
 
 from .facts import (
@@ -81,7 +82,7 @@ class Walker:
             return None
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise Unreadable(f"nested too deeply: over {MAX_DEPTH:,} levels")
+            raise Unreadable(Cause.TOO_DEEP.detailed(f"over {MAX_DEPTH:,} levels"))
         handler = self.handlers.get(node.type)
         value = handler(self, node) if handler else self.children(node)
         self.depth -= 1

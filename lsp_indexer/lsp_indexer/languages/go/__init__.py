@@ -9,6 +9,7 @@ import tree_sitter_go
 
 from ..base import Language
 from .project import GoProject
+from .resolver import GoResolver
 from .scanner import GoScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_go.language())
@@ -26,6 +27,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=GoScanner,
     project=GoProject,
+    resolver=GoResolver,
     language_id=lambda path: "go",
     simplified=_simplified,
     infers_results=False,

@@ -14,6 +14,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsp_indexer_graph.causes import Cause
 from lsp_indexer_servers import go_tools, process
 from lsp_indexer_servers.errors import SetupError
 
@@ -22,8 +23,6 @@ from . import constraints, modfile
 from .constraints import Build
 
 if TYPE_CHECKING:
-    from ...link.resolver import Resolver
-    from ...link.values import Unit
     from ...scan.facts import Scan
 
 _LIST_SECONDS = 120
@@ -86,15 +85,15 @@ class GoProject(Project):
             expression = constraints.constraint(path, written[1] if written else "")
             inner = path[len(module or "") :].strip("/").split("/")
             if any(part.startswith(("_", ".")) or part == "testdata" for part in inner):
-                self.unasked[path] = "the Go tools ignore its path"
+                self.unasked[path] = Cause.IGNORED_BY_GO
             elif re.search(r'(?m)^import "C"|^\s+"C"\s*$', head):
-                self.unasked[path] = "it uses cgo, which would run a C compiler on the project"
+                self.unasked[path] = Cause.CGO
             elif build := constraints.first_build(expression, base, self._release):
                 groups[module, posixpath.dirname(path) if module is None else module, build].append(path)
             elif written and written[1] == "ignore" and re.search(r"(?m)^package main\b", head):
                 groups[module, posixpath.dirname(path) if module is None else module, base].append(path)
             else:
-                self.unasked[path] = f"no build includes it: {expression}"
+                self.unasked[path] = Cause.NO_BUILD.detailed(expression)
         return [
             Workspace(
                 "gopls", self.tree.root / folder, files, json.dumps(build), setup=partial(self._setup, module, build)
@@ -152,7 +151,7 @@ class GoProject(Project):
             required = self._required(folder)
             lines += [" ".join(words) for words in required if len(words) > 1 and modfile.cached(modcache, *words[:2])]
             lines.append(str((self.tree.root / folder / "vendor" / "modules.txt").is_file()))
-        return lines + [self.tree.manifest_text(path) for path, family in self.tree.manifests.items() if family == "go"]
+        return lines + [self.tree.manifest_text(path) for path, group in self.tree.manifests.items() if group == "go"]
 
     def interface_methods(self, importer: str, package: str) -> frozenset[str]:
         """The names of the methods in the interfaces that a library's package declares."""
@@ -197,8 +196,3 @@ class GoProject(Project):
         else:
             folder = folder.rpartition("/vendor/")[2] if "/vendor/" in folder else posixpath.basename(folder)
         return re.sub(r"!([a-z])", lambda match: match[1].upper(), re.sub(r"@[^/]+", "", folder))
-
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        from .resolver import GoResolver
-
-        return GoResolver(units, self)

@@ -33,9 +33,6 @@ _LIBRARIES = frozenset("bit bit32 coroutine debug ffi io jit math os package str
 
 
 class LuaProject(PlainProject):
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        return LuaResolver(units)
-
     def runner(self, scan: Scan) -> list[str]:
         return ["busted" if any("callback" in symbol.flags for symbol in scan.defs) else "lua", ""]
 

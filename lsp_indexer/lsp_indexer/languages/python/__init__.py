@@ -9,6 +9,7 @@ import tree_sitter_python
 
 from ..base import Language
 from .project import PythonProject
+from .resolver import PythonResolver
 from .scanner import PythonScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_python.language())
@@ -31,6 +32,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=PythonScanner,
     project=PythonProject,
+    resolver=PythonResolver,
     language_id=lambda path: "python",
     statement_lists=frozenset({"block"}),
     containers=frozenset(

@@ -18,8 +18,6 @@ from ..base import Project, Workspace, ancestors, within
 from . import environment
 
 if TYPE_CHECKING:
-    from ...link.resolver import Resolver
-    from ...link.values import Unit
     from ...scan.facts import Scan
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -200,8 +198,3 @@ class PythonProject(Project):
 
     def source_of(self, path: str) -> str:
         return path[:-1] if path.endswith(".pyi") and path[:-1] in self.tree.sources else path
-
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        from .resolver import PythonResolver
-
-        return PythonResolver(units, self)

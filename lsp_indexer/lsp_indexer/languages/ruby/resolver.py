@@ -42,11 +42,8 @@ _CORE = frozenset(
 
 
 class RubyProject(PlainProject):
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        return RubyResolver(units)
-
     def dependencies(self) -> list[str]:
-        return [self.tree.manifest_text(path) for path, family in self.tree.manifests.items() if family == "ruby"]
+        return [self.tree.manifest_text(path) for path, group in self.tree.manifests.items() if group == "ruby"]
 
     def runner(self, scan: Scan) -> list[str]:
         bundled = ["bundle", "exec"] * ("Gemfile" in self.tree.manifests)

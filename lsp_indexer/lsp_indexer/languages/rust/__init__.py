@@ -7,6 +7,7 @@ import tree_sitter_rust
 
 from ..base import Language
 from .project import RustProject
+from .resolver import RustResolver
 from .scanner import RustScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_rust.language())
@@ -15,6 +16,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=RustScanner,
     project=RustProject,
+    resolver=RustResolver,
     language_id=lambda path: "rust",
     statement_lists=frozenset({"declaration_list"}),
     containers=frozenset({"impl_item", "mod_item", "trait_item"}),

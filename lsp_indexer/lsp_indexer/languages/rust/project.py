@@ -15,12 +15,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lsp_indexer_servers import process
 
-from ...discovery import STATE
+from ...project.discovery import STATE
 from ..base import Project, Workspace, ancestors, within
 
 if TYPE_CHECKING:
-    from ...link.resolver import Resolver
-    from ...link.values import Unit
     from ...scan.facts import Scan
 
 _SETTINGS = "rust-analyzer.toml"
@@ -144,7 +142,7 @@ class RustProject(Project):
         return []
 
     def dependencies(self) -> list[str]:
-        texts = [self.tree.manifest_text(path) for path, family in self.tree.manifests.items() if family == "rust"]
+        texts = [self.tree.manifest_text(path) for path, group in self.tree.manifests.items() if group == "rust"]
         return [*texts, *sorted(folder.name for folder in self._fetched.values()), *sorted(self.roots)]
 
     def _edition(self, package: _Package) -> str:
@@ -219,8 +217,3 @@ class RustProject(Project):
 
     def runner(self, scan: Scan) -> list[str]:
         return ["cargo", next((folder for folder in ancestors(scan.path) if folder in self._packages), "")]
-
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        from .resolver import RustResolver
-
-        return RustResolver(units, self)

@@ -10,6 +10,7 @@ import tree_sitter_typescript
 
 from ..base import Language
 from . import vue
+from .frameworks import FrameworkResolver
 from .project import TypeScriptProject
 from .scanner import TypeScriptScanner
 
@@ -48,6 +49,7 @@ LANGUAGE = Language(
     grammar=_grammar,
     walker=TypeScriptScanner,
     project=TypeScriptProject,
+    resolver=FrameworkResolver,
     language_id=_language_id,
     statement_lists=frozenset({"class_body"}),
     containers=frozenset({"export_statement", "class_declaration", "abstract_class_declaration"}),

@@ -11,12 +11,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from lsp_indexer_graph.causes import Cause
+
 from ...scan.text import digest
 from ..base import Project, Workspace, ancestors, within
 
 if TYPE_CHECKING:
-    from ...link.resolver import Resolver
-    from ...link.values import Unit
     from ...scan.facts import Scan
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
@@ -159,7 +159,7 @@ class TypeScriptProject(Project):
         by_package: dict[str, list[str]] = defaultdict(list)
         for path in self.files:
             if path.endswith(".vue") and any(path + suffix in self.tree.sources for suffix in (".ts", ".tsx")):
-                self.unasked[path] = "a file has the name under which its script would be sent"
+                self.unasked[path] = Cause.NAME_TAKEN
             by_package[self.package_of(path)].append(path)
         groups: dict[str, list[str]] = defaultdict(list)
         for folder, files in by_package.items():
@@ -214,7 +214,7 @@ class TypeScriptProject(Project):
 
     @property
     def _manifests(self) -> list[str]:
-        return [path for path, family in self.tree.manifests.items() if family == "typescript"]
+        return [path for path, group in self.tree.manifests.items() if group == "typescript"]
 
     def _built(self) -> Iterator[str]:
         """The declarations that workspace packages have built, which a server reads in place of their source."""
@@ -259,8 +259,3 @@ class TypeScriptProject(Project):
 
     def source_of(self, path: str) -> str:
         return self._file(path.replace(".d.", ".")) or path if re.search(r"\.d\.[cm]?ts$", path) else path
-
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        from .frameworks import FrameworkResolver
-
-        return FrameworkResolver(units, self)

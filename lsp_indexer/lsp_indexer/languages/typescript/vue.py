@@ -8,6 +8,7 @@ from __future__ import annotations
 import html
 import re
 
+from lsp_indexer_graph.causes import Cause
 from lsp_indexer_servers.positions import pack
 
 from ...scan.facts import Scan
@@ -68,7 +69,7 @@ class _Writer:
                 self.suffix = ".tsx" if has_jsx else self.suffix
                 self.scripts = self.scripts[:offset] + self.source[offset:end] + self.scripts[end:]
             elif name in ("script", "template"):
-                self.flaw = f"a block is not read: its {name} is in {options.get('src') or language}"
+                self.flaw = Cause.BLOCK_NOT_READ.detailed(f"its {name} is in {options.get('src') or language}")
             offset = end
 
     def template(self, start: int) -> int:

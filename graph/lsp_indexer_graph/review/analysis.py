@@ -1,0 +1,254 @@
+"""Put a comparison, its impact, its tests and its risk together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..drift import Drift, stale_count
+from ..model import FUNCTIONS, Coverage, EdgeKind, language_group
+from ..queries.coverage import counted
+from ..queries.gaps import GapFinder
+from ..queries.impact import walk, walk_gaps
+from ..reasons import RUNNER
+from ..reports import Answer, Gap, GapKind, GateResult, answer, capped, cuts, gap, ref
+from ..view import Node, View
+from . import risk
+from .diff import Comparison
+from .reports import Diff, Review, Risk, Tests
+from .selection import Selector
+from .tests import chained, is_tested, seeds_of, tests_for
+
+
+class Sides(NamedTuple):
+    base: View
+    head: View
+    label: str
+    stale: int | None = None  # how far the project's index is behind the files
+    problems: tuple[str, ...] = ()  # why a side is not what it should be
+    other_files: tuple[str, ...] = ()  # changed files that are not source, and that tests may read
+
+
+class Gates(NamedTuple):
+    untested: bool = False
+    risk: str | None = None
+    broken_callers: bool = False
+    coverage_drop: bool = False
+
+
+def _doubts(view: View, stale: int | None) -> Iterator[str]:
+    """What makes any analysis of this graph unfit for a verdict."""
+    if stale:
+        yield f"the index is stale ({stale} changed since); run `lsp-indexer update`"
+    if failed := view.count("files", "coverage = ?", Coverage.FAILED):
+        yield f"a server failed on {failed} of the files"
+    if view.meta.get("mode") != "precise" or "shard" in view.meta:
+        yield "the index is not precise; run `lsp-indexer index --precise`"
+
+
+def _side_gaps(sides: Sides, comparison: Comparison) -> list[Gap]:
+    gaps = [gap(GapKind.UNREAD, None, None, why) for why in (*sides.problems, *_doubts(sides.head, sides.stale))]
+    for view in (sides.head, sides.base):
+        for record in (view.files[path] for path in comparison.files if path in view.files):
+            if view.count("mentions", "file = ?", record.path) or record.coverage == Coverage.SKIPPED:
+                gaps.append(
+                    gap(GapKind.UNREAD, record.path, None, f"changed, and is {record.coverage}: {record.reason}")
+                )
+    return gaps
+
+
+def diff(sides: Sides, limit: int) -> Answer[Diff]:
+    comparison = Comparison(sides.base, sides.head)
+    result = comparison.report(sides.label, limit)
+    gaps = [*cuts(result, limit), *_side_gaps(sides, comparison), *_hiding_broken(comparison)]
+    return answer(result, gaps, sides.stale, limit)
+
+
+def _hiding_broken(comparison: Comparison) -> Iterator[Gap]:
+    before, after = GapFinder(comparison.base, None), GapFinder(comparison.head, None)
+    for change in comparison.changed:
+        if "signature" in change:
+            yield from after.hiding_callers(comparison.new[change["id"]])
+        elif change["change"] == "removed" and not (node := comparison.old[change["id"]]).test:
+            yield from (entry for entry in before.hiding_callers(node) if entry["kind"] != GapKind.ESCAPES)
+
+
+def _seeds(comparison: Comparison) -> list[str]:
+    """What changed, and the code that used what is gone."""
+    seeds = [c["id"] for c in comparison.changed if c["change"] != "removed"]
+    for change in comparison.changed:
+        if gone := change["id"] if change["change"] == "removed" else change.get("moved_from"):
+            users = [
+                edge.source
+                for edge in comparison.base.into(
+                    gone, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.IMPORTS
+                )
+            ]
+            # Calls that reached a removed override now run what it overrode.
+            users += [edge.target for edge in comparison.base.out_of(gone, EdgeKind.OVERRIDES)]
+            node, owner = comparison.old[gone], comparison.base.parent(gone)
+            users += [owner.id] if owner and (node.implicit or node.escapes) and not node.test else []
+            seeds += [
+                now for user in users if (now := comparison.now(user)) and (n := comparison.head.find(now)) and n.file
+            ]
+    return list(dict.fromkeys(seeds))
+
+
+def _everything(sides: Sides) -> list[str]:
+    manifests = sides.base.manifests().items() ^ sides.head.manifests().items()
+    changed = sorted({*sides.other_files, *(path for path, _ in manifests)})
+    reasons = [*sides.problems, *(f"a change to {path}, which is not indexed source" for path in changed)]
+    # These are often an extension or a script of a program in another language, and no edge crosses to that.
+    tested = {language_group(row[0]) for row in sides.head.db.execute("SELECT DISTINCT language FROM nodes WHERE test")}
+    for path in sorted({path for path, _ in sides.base.hashes().items() ^ sides.head.hashes().items()}):
+        language = (sides.head.files.get(path) or sides.base.files[path]).language
+        if language in ("rust", "lua") and tested - {language}:
+            reasons.append(f"a change to {path}, which tests in another language may load")
+    return reasons
+
+
+def _unread(selector: Selector, seeds: list[str]) -> list[Gap]:
+    """A test file that was not read may hold tests that we cannot list."""
+    view = selector.view
+    records = [record for record in view.files.values() if record.coverage in (Coverage.SKIPPED, Coverage.FAILED)]
+    return list(selector.finder.unread(records if seeds else (), selector.finder.stale))
+
+
+def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
+    comparison, selector = Comparison(sides.base, sides.head), Selector(sides.head, None)
+    seeds = _seeds(comparison)
+    result = tests_for(selector, seeds, limit, _everything(sides))
+    return answer(
+        result, [*cuts(result, limit), *_side_gaps(sides, comparison), *_unread(selector, seeds)], sides.stale, limit
+    )
+
+
+def tests_of(view: View, drift: Drift | None, nodes: list[Node], limit: int) -> Answer[Tests]:
+    selector, seeds = Selector(view, drift), [seed for node in nodes for seed in seeds_of(view, node)]
+    result = tests_for(selector, seeds, limit, ["a stale index"] * bool(stale_count(drift)))
+    plain = [gap(GapKind.UNREAD, None, None, why) for why in _doubts(view, None)]
+    return answer(result, [*cuts(result, limit), *plain, *_unread(selector, seeds)], stale_count(drift), limit)
+
+
+def _needs_tests(view: View, ids: list[str]) -> list[Node]:
+    nodes = (node for node in map(view.node, ids) if node.kind in FUNCTIONS)
+    return [node for node in nodes if not node.test and not view.files[node.file].test]
+
+
+def _harmful(gaps: list[Gap], *views: View) -> list[Gap]:
+    """That a runner calls a test is no risk."""
+
+    def is_run(entry: Gap) -> bool:
+        place = entry["file"], entry["line"], RUNNER
+        return any(view.count("nodes", "file = ? AND start_line = ? AND implicit = ?", *place) for view in views)
+
+    return [entry for entry in gaps if entry["kind"] != GapKind.IMPLICIT or not is_run(entry)]
+
+
+def risk_of(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Risk]:
+    seeds = seeds_of(view, node)
+    found, functions = walk(view, seeds), _needs_tests(view, seeds)
+    gaps, doubts = list(walk_gaps(view, drift, found)), list(_doubts(view, stale_count(drift)))
+    scored = risk.score(
+        affected=sum(not view.node(i).test for i in found.reached),
+        public=sum(view.node(seed).public for seed in seeds),
+        reshaped=0,
+        untested=sum(not is_tested(view, function.id) for function in functions),
+        changed=len(functions),
+        broken=0,
+        gaps=_harmful(gaps, view),
+        unknown=doubts,
+    )
+    gaps += [gap(GapKind.UNREAD, None, None, why) for why in doubts]
+    return answer(Risk(symbol=ref(node), **scored), gaps, stale_count(drift), limit)
+
+
+def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]:
+    head, comparison = sides.head, Comparison(sides.base, sides.head)
+    changes, seeds = comparison.report(sides.label, 0), _seeds(comparison)
+    present = [change["id"] for change in comparison.changed if change["change"] != "removed"]
+    found = walk(head, present, depth, left_behind=_left_behind(changes))
+    affected = chained(head, found)
+    functions = _needs_tests(head, [i for i in present if i in comparison.touched])
+    untested = [ref(node) for node in functions if not is_tested(head, node.id)]
+    selector = Selector(head, None)
+    lists: dict[str, Any] = {**changes, "affected": affected, "untested": untested}
+    lists |= tests_for(selector, seeds, 0, _everything(sides))
+    for name in [name for name in lists if f"{name}_total" in lists or name in ("affected", "untested")]:
+        lists[f"{name}_total"], lists[name] = len(lists[name]), capped(lists[name], limit)
+
+    side_gaps = _side_gaps(sides, comparison)
+    gaps = [*cuts(lists, limit), *side_gaps, *_hiding_broken(comparison), *walk_gaps(head, None, found)]
+    unknown = [
+        *sides.problems,
+        *_doubts(head, sides.stale),
+        *(g["reason"] for g in gaps if g["kind"] == GapKind.TRUNCATED),
+    ]
+    unknown += [f"{g['file']} {g['reason']}" for g in side_gaps if g["file"] and _blinds(sides, g["file"])]
+    broken = [entry for entry in changes["broken_callers"] if not entry["compatible"]]
+    public = [change for change in comparison.changed if change["public"] and change["change"] != "added"]
+    scored = risk.score(
+        affected=sum(not head.node(entry["id"]).test for entry in affected),
+        public=len(public),
+        reshaped=sum(change["change"] != "modified" or "signature" in change for change in public),
+        untested=len(untested),
+        changed=len(functions),
+        broken=len(broken),
+        gaps=_harmful(gaps, head, sides.base),
+        unknown=unknown[:5],
+    )
+    before = None if sides.problems else counted(sides.base, list(sides.base.files.values()))["coverage"]
+    result = Review(
+        **lists,
+        **scored,
+        coverage=counted(head, list(head.files.values()))["coverage"],
+        base_coverage=before,
+        gates=[],
+        notes=[],
+    )
+    result["gates"] = list(_judge(gates, result, len(broken)))
+    return answer(result, gaps, sides.stale, limit)
+
+
+def _blinds(sides: Sides, path: str) -> bool:
+    """Whether what a changed file holds is unknown. One that merely had no server is still read."""
+    now, before = sides.head.files.get(path), sides.base.files.get(path)
+    flawed = (
+        now is not None
+        and now.coverage in (Coverage.SKIPPED, Coverage.PARTIAL)
+        and sides.head.count("mentions", "file = ?", path)
+    )
+    return bool(flawed) or (before is not None and before.coverage == Coverage.FAILED)
+
+
+def _left_behind(changes: Diff) -> list[tuple[str, str, list[int]]]:
+    return [(b["id"], b["target"], b["lines"]) for b in changes["broken_callers"] if b["cause"] == "removed"]
+
+
+def _judge(gates: Gates, result: Review, broken: int) -> Iterator[GateResult]:
+    """Every gate fails closed: an analysis that cannot be trusted passes none."""
+    level, before = result["risk"], result["base_coverage"] or 0
+    too_risky = level == "unknown" or (
+        gates.risk in risk.LEVELS and risk.LEVELS.index(level) >= risk.LEVELS.index(gates.risk)
+    )
+    verdicts = (
+        (
+            "untested",
+            gates.untested,
+            result["untested_total"],
+            f"no test reaches {result['untested_total']} of the changed functions",
+        ),
+        ("risk", gates.risk, too_risky, f"the risk is {level}, and {gates.risk} fails"),
+        ("broken-callers", gates.broken_callers, broken, f"{broken} left behind"),
+        (
+            "coverage-drop",
+            gates.coverage_drop,
+            result["coverage"] < before,
+            f"from {before:.2%} to {result['coverage']:.2%}",
+        ),
+    )
+    for name, wanted, failed, detail in verdicts:
+        if wanted and level == "unknown":
+            yield GateResult(name=name, passed=False, detail=result["risk_unknown_because"][0])
+        elif wanted:
+            yield GateResult(name=name, passed=not failed, detail=detail)

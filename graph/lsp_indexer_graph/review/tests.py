@@ -1,0 +1,95 @@
+"""The two lists of tests for some symbols: the safe one, and the likely few."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Via
+from ..queries.hops import Hop
+from ..queries.impact import Walk, dependants, listed, members, walk
+from ..reports import Step, capped, ref
+from ..view import Node, View
+from .commands import commands
+from .reports import Chained, SelectedTest, Tests
+from .selection import Selector, Why
+
+LIKELY_RUN = 30  # how many of the likely tests their commands run
+
+
+def seeds_of(view: View, node: Node) -> list[str]:
+    return [node.id] if node.kind in FUNCTIONS else members(view, node)
+
+
+def chained(view: View, found: Walk) -> list[Chained]:
+    def chain(node_id: str) -> list[str]:
+        ids = [node_id]
+        while ids[-1] in found.reached and len(ids) <= found.reached[node_id][0]:
+            ids.append(found.reached[ids[-1]][1].target)
+        return ids
+
+    return [Chained(**entry, chain=chain(entry["id"])) for entry in listed(view, found)]
+
+
+def _with_owners(view: View, seeds: Iterable[str]) -> list[str]:
+    """A method that the language calls is most likely run by those who make its class."""
+    nodes = list(map(view.node, seeds))
+    owners = (
+        view.parent(node.id) for node in nodes if node.kind == NodeKind.METHOD and node.implicit and not node.test
+    )
+    return [*(node.id for node in nodes), *(owner.id for owner in owners if owner and owner.kind != NodeKind.FILE)]
+
+
+def is_tested(view: View, node_id: str) -> bool:
+    """Whether a known chain leads from any test to a symbol."""
+    order = _with_owners(view, [node_id])
+    seen = set(order)
+    for current in order:
+        if (node := view.node(current)).test:
+            return True
+        fresh = {hop.source for hop in dependants(view, node.id) if hop.via not in (Via.TYPE, Via.CALLBACK)} - seen
+        seen |= fresh
+        order += fresh
+    return False
+
+
+def tests_for(selector: Selector, seeds: list[str], limit: int, everything: Iterable[str] = ()) -> Tests:
+    """`everything` holds the reasons, if any, for which the whole suite must run."""
+    view, cases, reasons = selector.view, selector.cases, list(everything)
+    chosen: dict[str, Why | str] = {**selector.select(seeds)}
+    if reasons:
+        chosen = {case: reasons[0] for found in cases.values() for case in found} | chosen
+    tests: list[SelectedTest] = []
+    for file, found in cases.items():
+        picked = [case for case in found if case in chosen]
+        widened = next((chosen[case] for case in picked if chosen[case] != Why.CALLS), None)
+        if widened and len(picked) == len(found) and (len(found) > 1 or widened == Why.IMPORTS or reasons):
+            tests.append(SelectedTest(**ref(view.node(file)), why=str(widened)))
+        else:
+            tests += [SelectedTest(**ref(view.node(case)), why=str(chosen[case])) for case in picked]
+    own = [Chained(**ref(n), depth=0, chain=[n.id], step=_itself(n)) for n in map(view.node, seeds) if n.id in chosen]
+    likely = own + [entry for entry in chained(view, walk(view, _with_owners(view, seeds))) if entry["id"] in chosen]
+    if not likely:  # the next best chain ends at a method's class
+        owners = [
+            owner.id for seed in seeds if view.node(seed).kind == NodeKind.METHOD and (owner := view.parent(seed))
+        ]
+        likely = [entry for entry in chained(view, walk(view, owners)) if entry["id"] in chosen]
+    likely.sort(key=lambda entry: (chosen[entry["id"]] != Why.CALLS, entry["depth"]))
+    total = sum(map(len, cases.values()))
+    whole = bool(total) and len(chosen) == total and (bool(reasons) or any(why != Why.CALLS for why in chosen.values()))
+    counts = Counter(why for why in chosen.values() if why != Why.CALLS)
+    return Tests(
+        tests=capped(tests, limit),
+        tests_total=len(tests),
+        likely=capped(likely, limit),
+        likely_total=len(likely),
+        whole_suite=whole,
+        share=len(chosen) / total if total else 0.0,
+        widened=[f"{number} through {why}" for why, number in counts.most_common()],
+        commands=commands(view, [view.node(test["id"]) for test in tests], whole_suite=whole),
+        likely_commands=commands(view, [view.node(test["id"]) for test in likely[:LIKELY_RUN]]),
+    )
+
+
+def _itself(node: Node) -> Step:
+    return Hop(node.id, node.id, EdgeKind.CONTAINS, (node.start_line,), Confidence.EXTRACTED, Via.PARSER).step()

@@ -1,0 +1,150 @@
+"""Ask a stored index. Each answer says how far it can be trusted."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from lsp_indexer_graph.queries import calls, coverage, impact
+from lsp_indexer_graph.reports import Answer, Callees, Callers, CallPath, CoverageReport, Impact, Refs, Status
+from lsp_indexer_graph.review.reports import Risk, Tests
+
+from .explore import Exploring
+from .notes import Annotating
+from .opened import LIMIT
+from .parameters import Depth, Limit, Symbol, Target
+from .registry import Lane, Param, Profile, Tool, Topic, query
+from .remedies import remedy
+from .text import calls as text
+from .text import review, summary
+
+if TYPE_CHECKING:
+    import networkx
+
+
+class Index(Exploring, Annotating):
+    """A project's index, or with `graph` any stored graph. Every call sees the newest version of it.
+
+    A `symbol` is an id, a qualified name, a bare name, `file:line` or a file's path. `limit` caps each list,
+    and 0 lifts the cap. A graph is compared with the source only if `root` is given too.
+    """
+
+    @query(
+        Topic.CALLS,
+        text.callers,
+        Tool(
+            "Who calls a symbol, on which lines, with dispatch followed. Use it before you change or delete one. "
+            "Unless `complete` is true, more callers may hide in `gaps`: never conclude that there are none.",
+            Profile.DEFAULT,
+        ),
+    )
+    def callers(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Callers]:
+        """Who calls a symbol, directly or through dispatch."""
+        return self._ask(lambda view, drift: calls.callers(view, drift, self._node(view, symbol), limit))
+
+    @query(
+        Topic.CALLS,
+        text.callees,
+        Tool(
+            "What a symbol calls, and where those are defined. Use it to follow a flow down. Unless `complete` is "
+            "true, `gaps` lists calls whose target is unknown.",
+            Profile.DEFAULT,
+        ),
+    )
+    def callees(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Callees]:
+        """What a symbol calls."""
+        return self._ask(lambda view, drift: calls.callees(view, drift, self._node(view, symbol), limit))
+
+    @query(
+        Topic.CALLS,
+        text.refs,
+        Tool(
+            "Every use of a symbol: calls, values, types, imports, subclasses, overrides. Use it before a rename. "
+            "Check `complete`."
+        ),
+    )
+    def refs(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Refs]:
+        """Every use of a symbol: calls, uses as a value or type, imports, subclasses and overrides."""
+        return self._ask(lambda view, drift: calls.refs(view, drift, self._node(view, symbol), limit))
+
+    @query(
+        Topic.CALLS,
+        text.impact,
+        Tool(
+            "All that depends on a symbol or file, nearest first, and the tests among it. Use it to plan a change. "
+            "Unless `complete` is true it is a lower bound; see `gaps`.",
+            Profile.DEFAULT,
+        ),
+    )
+    def impact(self, symbol: Target, *, depth: Depth = 0, limit: Limit = LIMIT) -> Answer[Impact]:
+        """Everything that depends on a symbol or a file, and the tests among it."""
+        return self._ask(
+            lambda v, drift: impact.impact(v, drift, self._node(v, symbol), depth, limit, partial(self._notes, v))
+        )
+
+    @query(
+        Topic.CALLS,
+        text.path,
+        Tool(
+            "How one symbol reaches another: the shortest chain of calls. `found` false proves nothing unless "
+            "`complete`."
+        ),
+    )
+    def path(
+        self,
+        source: Annotated[str, Param("Where the chain starts: an id, a name or file:line.", "FROM")],
+        target: Annotated[str, Param("Where it ends.", "TO")],
+        *,
+        limit: Limit = LIMIT,
+    ) -> Answer[CallPath]:
+        """The shortest chain of calls from one symbol to another."""
+        return self._ask(lambda v, drift: impact.path(v, drift, self._node(v, source), self._node(v, target), limit))
+
+    @query(
+        Topic.STATE,
+        summary.coverage,
+        Tool("When you need to know which files are not precise, and why. Check each file's `coverage` and `reason`."),
+        shows_gaps=False,
+    )
+    def coverage(
+        self, path: Annotated[str, Param("Only this folder or file.", "PATH")] = "", *, limit: Limit = LIMIT
+    ) -> Answer[CoverageReport]:
+        """How many call sites are accounted for, by language, folder and file, and what changed on disk."""
+        return self._ask(lambda view, drift: coverage.coverage(view, drift, self._rooted(view, path), remedy, limit))
+
+    @query(
+        Topic.STATE,
+        summary.status,
+        Tool(
+            "Use it when answers are incomplete or stale: how much is indexed, what is under way (`indexing`), and for "
+            "each of the `causes` its remedy.",
+            Profile.DEFAULT,
+            lane=Lane.STATUS,
+        ),
+        shows_gaps=False,
+    )
+    def status(self, *, limit: Limit = LIMIT) -> Answer[Status]:
+        """The index's mode, size and coverage, and whether it is current."""
+        return self._ask(lambda view, drift: coverage.status(view, drift, remedy, limit))
+
+    def tests(self, *symbols: str, limit: int = 0) -> Answer[Tests]:
+        """The tests that must run after a change to these symbols or files, and the likely few."""
+        from lsp_indexer_graph.review.analysis import tests_of
+
+        return self._ask(lambda view, drift: tests_of(view, drift, self._nodes(view, symbols), limit))
+
+    @query(
+        Topic.REVIEW,
+        review.risk,
+        Tool("Before changing a symbol or file: how risky that is, by factor. Check `risk_unknown_because`."),
+    )
+    def risk(self, symbol: Target, *, limit: Limit = LIMIT) -> Answer[Risk]:
+        """How risky it is to change a symbol or a file."""
+        from lsp_indexer_graph.review.analysis import risk_of
+
+        return self._ask(lambda view, drift: risk_of(view, drift, self._node(view, symbol), limit))
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        from lsp_indexer_graph.networkx_view import to_networkx
+
+        return to_networkx(self._storage.load())

@@ -1,0 +1,26 @@
+"""The parameters that several queries share."""
+
+from __future__ import annotations
+
+from typing import Annotated, TypedDict
+
+from lsp_indexer_graph.model import NodeKind
+
+from .registry import Param, Sizing
+
+_KINDS = tuple(kind.value for kind in NodeKind if kind is not NodeKind.EXTERNAL)
+SYMBOL = Param("An id, a name like Context.invoke, or file:line.", "SYMBOL", in_tool="symbol")
+TARGET = Param("An id, a name like Context.invoke, file:line, or a file's path.", "SYMBOL|FILE", in_tool="symbol")
+
+Symbol = Annotated[str, SYMBOL]
+Target = Annotated[str, TARGET]
+File = Annotated[str, Param("A file's path.", "FILE", in_tool="file")]
+Limit = Annotated[int, Param("The most entries in a list; 0 for all.", "N", sizing=Sizing.LIMIT)]
+Depth = Annotated[int, Param("The most steps to follow; 0 for no limit.", "N")]
+
+
+class Where(TypedDict, total=False):
+    path: Annotated[str, Param("Only this folder, file or glob.", "PATH")]
+    language: Annotated[str, Param("Only this language.", "NAME")]
+    kind: Annotated[str, Param("Only this kind of symbol.", "KIND", choices=_KINDS)]
+    public_only: Annotated[bool, Param("Only public symbols.")]

@@ -1,0 +1,1 @@
+"""Each report as lines of plain text."""

@@ -1,0 +1,105 @@
+"""Reviews, diffs, tests and risk as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from .calls import heading, name, notes, short
+from .layout import count, place, table
+from .summary import gates, percent
+
+_SHOWN = 25
+
+
+def _section(title: str, result: dict[str, Any], key: str, row: Callable[[Any], Sequence[str]]) -> Iterator[str]:
+    if total := result[f"{key}_total"]:
+        yield ""
+        yield f"{title} ({total:,})"
+        yield from table(map(row, result[key][:_SHOWN]))
+        if total > len(result[key][:_SHOWN]):
+            yield f"  ... and {total - len(result[key][:_SHOWN]):,} more (--json lists all)"
+
+
+def at(entry: dict[str, Any]) -> str:
+    return place(entry["file"], next(iter(entry.get("lines", ())), entry["line"]))
+
+
+def detail(change: dict[str, Any]) -> str:
+    notes = [f"from {change['moved_from']}"] if "moved_from" in change else []
+    return "; ".join(
+        [*notes, f"{change['old_signature']} -> {change['signature']}"] if "signature" in change else notes
+    )
+
+
+def cause(entry: dict[str, Any]) -> str:
+    target = short(entry["target"])
+    if entry["cause"] == "removed":
+        return f"still uses {target}, which is gone"
+    if entry["cause"] == "override":
+        return f"untouched, though it overrides {target}, which has a new signature"
+    return f"untouched, though {target} " + (
+        "gained optional parameters" if entry["compatible"] else "has a new signature"
+    )
+
+
+def chain(entry: dict[str, Any]) -> str:
+    names = [short(node_id) for node_id in entry["chain"][1:]]
+    return " -> ".join(["", *(names if len(names) < 5 else [*names[:2], "...", names[-1]])]).strip()
+
+
+def _changes(result: dict[str, Any]) -> Iterator[str]:
+    yield from _section("Callers left behind", result, "broken_callers", lambda b: (at(b), name(b), cause(b)))
+    yield from _section("Changed", result, "changed", lambda c: (c["change"], at(c), name(c), detail(c)))
+
+
+def diff(result: dict[str, Any]) -> Iterator[str]:
+    yield f"{count(result['changed_total'], 'symbol')} changed since {base(result)}"
+    yield from _changes(result)
+    for key in ("added", "removed"):
+        yield from _section(f"Calls {key}", result, f"calls_{key}", lambda c: (c["source"], f"-> {short(c['target'])}"))
+
+
+def base(result: dict[str, Any]) -> str:
+    return result["base"][:12] if result["base"].isalnum() else result["base"]
+
+
+def selection(result: dict[str, Any]) -> str:
+    if not result["tests_total"]:
+        return "No test can reach this."
+    return "Run the whole suite." if result["whole_suite"] else f"Run {result['share']:.0%} of the suite."
+
+
+def tests(result: dict[str, Any]) -> Iterator[str]:
+    yield selection(result)
+    yield from (f"  {command['command']}" for command in result["commands"])
+    yield from (f"  Widened by {why}" for why in result["widened"])
+    yield from _section("Likely to run it, nearest first", result, "likely", lambda t: (at(t), name(t), chain(t)))
+    if result["likely_commands"] and result["likely_commands"] != result["commands"]:
+        yield "To run the nearest first:"
+        yield from (f"  {command['command']}" for command in result["likely_commands"])
+
+
+def _score(result: dict[str, Any]) -> Iterator[str]:
+    yield from (f"  Unknown because {why}" for why in result["risk_unknown_because"])
+    yield from table((f"{f['points']}/{f['most']}", f["name"], f["detail"]) for f in result["risk_factors"])
+
+
+def risk(result: dict[str, Any]) -> Iterator[str]:
+    yield f"The risk of changing {heading(result['symbol'])} is {result['risk']}"
+    yield from _score(result)
+
+
+def review(result: dict[str, Any]) -> Iterator[str]:
+    calls = f"calls: {result['calls_added_total']:,} added, {result['calls_removed_total']:,} removed"
+    yield f"Risk: {result['risk']}. {count(result['changed_total'], 'symbol')} changed since {base(result)}; {calls}"
+    yield from _score(result)
+    yield from _changes(result)
+    yield from _section("Affected", result, "affected", lambda a: (at(a), name(a), chain(a)))
+    yield from _section("Changed, and no test is known to reach it", result, "untested", lambda u: (at(u), name(u)))
+    yield ""
+    yield from tests(result) if result["changed_total"] or result["tests_total"] else ()
+    if result["base_coverage"] not in (None, result["coverage"]):
+        yield f"Coverage went from {percent(result['base_coverage'])} to {percent(result['coverage'])}."
+    yield from notes(result)
+    yield from gates(result)

@@ -1,0 +1,1 @@
+"""One run of the indexer. `indexer.py` has its steps: survey, scan, recall, ask, link, store."""

@@ -1,0 +1,244 @@
+"""A run, step by step: survey, scan, recall, ask, link, store."""
+
+from __future__ import annotations
+
+import gc
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.graphml_writer import Rendered
+from lsp_indexer_graph.model import Coverage, Graph, language_group
+
+from ..harvest import asking
+from ..harvest.asking import Harvest, Tally
+from ..harvest.jobs import ServerJob
+from ..harvest.memory import Asked
+from ..progress import Progress
+from ..project.discovery import Tree
+from ..project.freshness import Hashes
+from ..project.state import State
+from ..scan.facts import Scan
+from ..scan.text import digest
+from .language_run import LanguageRun, ScannedRun, language_run
+from .lock import writing
+from .request import Request, RunResult
+from .scanning import Scanner
+from .survey import Survey, survey_of
+
+_Runs = dict[str, LanguageRun]
+_ATTEMPTS = 3
+_SLOW_LINK_SECONDS = 1.0
+_FEW_FILES = 8
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A run makes millions of objects that stay, and searching them for cycles takes a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+class Indexer:
+    """With `warm`, servers and parsed files stay in memory from one run to the next."""
+
+    def __init__(self, state: State, progress: Progress, *, warm: bool = False) -> None:
+        self.state = state
+        self.progress = progress
+        self._warm = warm
+        self._scanner = Scanner(state.scans)
+        self._hashes = Hashes(state.hashes)
+        self._asker = asking.Asker(state.servers, progress, warm=warm)
+        self._rendered: dict[str, Rendered] | None = {} if warm else None
+        self._last: tuple[Survey, _Runs, Graph] | None = None
+        self._link_seconds = 0.0
+
+    def close(self) -> None:
+        """Stop the servers. A later run starts those that it needs."""
+        self._asker.close()
+
+    def run(self, request: Request, *, hurry: bool = False) -> RunResult:
+        """With `hurry`, a warm indexer may give a provisional graph, which its next run makes exact."""
+        with writing(self.state, self.progress.notice), _no_collection():
+            try:
+                outcome = self._attempt(request, hurry)
+                for _ in range(0 if self._warm else _ATTEMPTS - 1):
+                    if outcome.tally.unsettled:
+                        outcome = self._attempt(replace(request, full=False, seed=outcome.graph), hurry)
+            except BaseException:
+                self._last = None
+                self.close()
+                raise
+            if outcome.written:
+                self.state.storage.save(outcome.graph, self._rendered)
+                self._hashes.save()
+            return outcome
+
+    def _attempt(self, request: Request, hurry: bool) -> RunResult:
+        stored = self._stored(request)
+        survey = survey_of(self.state.root, request, self._hashes)
+        if stored and self._is_current(stored, request, survey):
+            return RunResult(stored, Tally(), written=False)
+        self._asker.observe(survey.hashes, survey.tree.sources, survey.work)
+        if hurry and (outcome := self._provisional(request, survey, stored)):
+            return outcome
+        self._last = None
+        earlier = request.seed or stored
+        self._start_servers(request, survey, earlier)
+        scans = self._scan(request, survey)
+        runs = self._recall(request, survey, scans, earlier)
+        tally = self._ask(request, survey, runs, self._allowed(request, survey, scans, runs, earlier))
+        return RunResult(self._link(request, survey, runs, tally), tally)
+
+    def _is_current(self, stored: Graph, request: Request, survey: Survey) -> bool:
+        is_plain = not request.seed and not request.only and (self._last is not None or not self._warm)
+        return is_plain and stored.meta.get("inputs") == survey.inputs
+
+    def _start_servers(self, request: Request, survey: Survey, earlier: Graph | None) -> None:
+        """So that they load while we scan."""
+        if request.precise and not request.only and not request.trust_seed:
+            needed = [job for job in survey.work if self._will_ask(request, survey, job, earlier)]
+            self._asker.warm_up(request.settings, needed, offline=request.offline)
+
+    def _scan(self, request: Request, survey: Survey) -> dict[str, Scan]:
+        scans = self._scanner.scan(survey.tree, survey.hashes, self.progress, full=request.full)
+        self._scanner.save(keep=self._warm)
+        return scans
+
+    def _recall(self, request: Request, survey: Survey, scans: dict[str, Scan], earlier: Graph | None) -> _Runs:
+        """Take over the earlier answers that still hold."""
+        runs = {group: language_run(group, project, scans) for group, project in survey.projects.items()}
+        for group, run in runs.items():
+            records = {p: r for p, r in earlier.files.items() if language_group(r.language) == group} if earlier else {}
+            run.harvest.recall(records, None if request.trust_seed else survey.expected())
+        return runs
+
+    def _allowed(
+        self, request: Request, survey: Survey, scans: dict[str, Scan], runs: _Runs, earlier: Graph | None
+    ) -> set[str]:
+        """The files that may be asked about. Each of the others is given the reason why not."""
+        allowed, expected = request.only(scans) if request.only else set(scans), survey.expected()
+        for path, scan in scans.items() if request.precise else ():
+            harvest = runs[language_group(scan.language)].harvest
+            if not request.includes(scan.language):
+                allowed.discard(path)
+                harvest.excuses.setdefault(path, Cause.LANGUAGE_LEFT_OUT)
+            elif request.trust_seed and earlier and earlier.files[path].coverage == Coverage.FAILED:
+                harvest.fail(path, earlier.files[path].reason, expected.get(path, Asked()))
+            elif path not in allowed and request.excuse:
+                harvest.excuses.setdefault(path, request.excuse)
+        return allowed
+
+    def _ask(self, request: Request, survey: Survey, runs: _Runs, allowed: set[str]) -> Tally:
+        if not (request.precise or request.only) or request.trust_seed:
+            return Tally()
+        harvests = {group: run.harvest for group, run in runs.items()}
+        replies = self._asker.ask(request.settings, harvests, survey.work, allowed, offline=request.offline)
+        if not self._warm:
+            self.close()
+        return asking.take(replies, harvests, partial(self._moved, request, survey))
+
+    def _link(self, request: Request, survey: Survey, runs: _Runs, tally: Tally) -> Graph:
+        started = time.monotonic()
+        records = {record.path: record for run in runs.values() for record in run.records(keep=self._warm)}
+        self._link_seconds = time.monotonic() - started
+        harvests, expected = [run.harvest for run in runs.values()], survey.expected()
+        as_expected = all(who[:3] == expected.get(p, ())[:3] for h in harvests for p, who in h.asked.items())
+        is_final = as_expected and not (any(h.failures for h in harvests) or tally.unsettled or request.only)
+        graph = Graph(self._meta(request, survey, harvests, is_final), dict(sorted(records.items())))
+        if self._warm and is_final:
+            self._last = survey, runs, graph
+        return graph
+
+    def _provisional(self, request: Request, survey: Survey, stored: Graph | None) -> RunResult | None:
+        """After edits that change no declaration, link just the edited files."""
+        if self._last is None or self._link_seconds < _SLOW_LINK_SECONDS:
+            return None
+        before, runs, graph = self._last
+        edited = [path for path, sha256 in survey.hashes.items() if before.hashes.get(path) != sha256]
+        same = (
+            stored is graph and before.conditions == survey.conditions and before.hashes.keys() == survey.hashes.keys()
+        )
+        if not same or not 0 < len(edited) <= _FEW_FILES or not survey.tree.manifests.keys().isdisjoint(edited):
+            return None
+        scans = self._scanner.scan(survey.tree, survey.hashes, self.progress, full=False)
+        homes = {p: home for p in edited if isinstance(home := runs[language_group(scans[p].language)], ScannedRun)}
+        if not all(path in homes and homes[path].harvest.swap(scans[path], graph.files[path]) for path in edited):
+            return None
+        tally = self._ask(request, survey, runs, {path for path in edited if request.includes(scans[path].language)})
+        records = {path: homes[path].relink(graph.files[path]) for path in edited}
+        graph = Graph(graph.meta | {"inputs": "", "provisional": "true"}, graph.files | records)
+        self._last = survey, runs, graph
+        return RunResult(graph, tally, provisional=True)
+
+    def prime(self, request: Request) -> None:
+        """Start the servers that are not running, so that the next edit need not wait for them."""
+        if self._last and request.precise:
+            survey = self._last[0]
+            wanted = [job for job in survey.work if request.includes(job.group)]
+            self._asker.warm_up(request.settings, wanted, offline=request.offline)
+
+    def _stored(self, request: Request) -> Graph | None:
+        if request.full or not self.state.has_graph():
+            return None
+        try:
+            return self.state.storage.load()
+        except IndexerError as error:
+            if error.code == "newer_format":
+                raise IndexerError(
+                    error.code, error.message, f"{error.hint} Or replace it with `index --full`."
+                ) from None
+            self.progress.notice(f"{error.message} Building a new one.")
+            return None
+
+    def _will_ask(self, request: Request, survey: Survey, job: ServerJob, earlier: Graph | None) -> bool:
+        def is_new(path: str) -> bool:
+            record = earlier.files.get(path) if earlier else None
+            unanswered = record is None or record.sha256 != survey.hashes[path] or record.server != job.server.name
+            return unanswered and request.includes(survey.tree.sources[path])
+
+        return any(map(is_new, job.workspace.files))
+
+    def _moved(self, request: Request, survey: Survey) -> set[str]:
+        now = self._hashes.of(Tree(self.state.root, request.settings))
+        return {
+            path
+            for path, sha256 in survey.hashes.items()
+            if not now.get(path) == sha256 == self._scanner.hash_of(path, sha256)
+        }
+
+    def _meta(self, request: Request, survey: Survey, harvests: list[Harvest], is_final: bool) -> dict[str, str]:
+        tree = survey.tree
+        asked = sorted({who[:3] for harvest in harvests for who in harvest.asked.values()})
+        values = {
+            "servers": {server: version for server, version, _ in asked},
+            "flags": request.flags,
+            "manifests": {path: survey.hashes[path] for path in tree.manifests},
+            "left_out": tree.left_out,
+            "unread": tree.unread,
+            "runners": {
+                path: harvest.project.runner(scan)
+                for harvest in harvests
+                for path, scan in harvest.scans.items()
+                if any(symbol.test for symbol in scan.defs)
+            },
+        }
+        scanned = all(self._scanner.hash_of(path, sha256) == sha256 for path, sha256 in survey.hashes.items())
+        return {
+            "mode": "precise" if request.precise else "syntactic",
+            "languages": " ".join(sorted(filter(request.counts, set(tree.sources.values())))),
+            "environment": digest(json.dumps(asked).encode()),
+            "inputs": survey.inputs if is_final and scanned else "",
+            **{key: json.dumps(value, sort_keys=True) for key, value in values.items()},
+            **request.meta,
+        }

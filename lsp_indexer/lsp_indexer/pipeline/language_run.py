@@ -1,0 +1,161 @@
+"""One language's part of a run: from what was harvested to the records of its files, each with its coverage."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.model import EXTERNAL, Confidence, Coverage, FileRecord, Openness
+
+from .. import languages
+from ..harvest import memory
+from ..harvest.memory import Asked
+from ..harvest.outlines import OutlineHarvest
+from ..harvest.questions import SiteHarvest
+from ..languages.base import Project
+from ..link.calls import SiteClass
+from ..link.linker import Linked, Linker
+from ..link.outlines import link_outlines
+from ..link.values import Unit
+from ..project.source_text import words
+from ..scan.facts import Scan
+
+
+def language_run(group: str, project: Project, scans: dict[str, Scan]) -> LanguageRun:
+    own = {path: scans[path] for path in project.files}
+    if languages.has_grammar(group):
+        return ScannedRun(SiteHarvest(group, languages.load(group), project, own))
+    return OutlineRun(OutlineHarvest(group, project, own))
+
+
+def _skipped(scan: Scan) -> FileRecord:
+    return FileRecord(
+        scan.path, scan.language, Coverage.SKIPPED, scan.skipped, sha256=scan.sha256, mentions=scan.mentions
+    )
+
+
+class ScannedRun:
+    """For a language with a grammar."""
+
+    def __init__(self, harvest: SiteHarvest) -> None:
+        self.harvest = harvest
+        self._settled: set[str] = set()
+        self._linker: Linker | None = None
+
+    def records(self, *, keep: bool) -> Iterator[FileRecord]:
+        """With `keep`, what the link step concluded stays in memory for `relink`."""
+        harvest = self.harvest
+        self._settled = harvest.settle(keep=keep)
+        linker = Linker(harvest.resolver(harvest.units))
+        for unit, linked in linker.link_all(inheritance_is_virtual=harvest.language.inheritance_is_virtual):
+            yield self._record(unit, linked)
+        self._linker = linker if keep else None
+        yield from (_skipped(scan) for scan in harvest.scans.values() if scan.skipped)
+
+    def relink(self, record: FileRecord) -> FileRecord:
+        assert self._linker
+        harvest = self.harvest
+        earlier, self._linker = self._linker, Linker(harvest.resolver(dict(harvest.units)))
+        unit = harvest.units[record.path]
+        (self._settled.add if harvest.is_settled(record.path) else self._settled.discard)(record.path)
+        return self._record(unit, self._linker.relink(unit, earlier, record))
+
+    def _record(self, unit: Unit, linked: Linked) -> FileRecord:
+        scan, path = unit.scan, unit.scan.path
+        asked = self.harvest.asked.get(path, Asked())
+        counts = [linked.outcomes[outcome] for outcome in SiteClass]
+        open_sites, unread = linked.open_sites, True
+        if path in self.harvest.failures:
+            coverage, reason = Coverage.FAILED, self.harvest.failures[path]
+        elif path not in self._settled:
+            coverage, reason = Coverage.SYNTACTIC, self.harvest.excuses.get(path, Cause.NOT_ASKED)
+        elif scan.flaw or asked.blind:
+            coverage, reason = Coverage.PARTIAL, scan.flaw or Cause.SERVER_BLIND
+        elif unresolved := linked.outcomes[SiteClass.UNRESOLVED]:
+            coverage, reason, unread = (
+                Coverage.PARTIAL,
+                Cause.UNRESOLVED_SITES.detailed(f"{unresolved} of {sum(counts)}"),
+                False,
+            )
+        else:
+            coverage, reason, unread = Coverage.PRECISE, "", False
+        if coverage in (Coverage.FAILED, Coverage.SYNTACTIC):
+            counts = [0, 0, 0, sum(counts)]
+            open_sites = tuple(site for site in open_sites if site.kind != Openness.USE)
+        return FileRecord(
+            path,
+            scan.language,
+            coverage,
+            reason,
+            asked.server if coverage != Coverage.SYNTACTIC else "",
+            scan.sha256,
+            scan.test,
+            scan.last_line(),
+            *counts,
+            doc=scan.doc,
+            body_hash=scan.body_hash,
+            mentions=" ".join(sorted(words(scan.text.decode()))) if unread else "",
+            facts=memory.encode(unit, Asked() if path in self.harvest.failures else asked, self.harvest.shapes[path]),
+            symbols=linked.symbols,
+            edges=linked.edges,
+            open_sites=open_sites,
+        )
+
+
+class OutlineRun:
+    """For a language that only its server reads."""
+
+    def __init__(self, harvest: OutlineHarvest) -> None:
+        self.harvest = harvest
+
+    def records(self, *, keep: bool) -> Iterator[FileRecord]:
+        yield from (_skipped(scan) for scan in self.harvest.scans.values() if scan.skipped)
+        if self.harvest.outlines:
+            for record in link_outlines(self.harvest.project.tree, self.harvest.units, self.harvest.outlines):
+                yield self._stated(record)
+        elif self.harvest.asked and not self.harvest.failures:
+            yield from (self.harvest.earlier[path] for path in self.harvest.units)
+        else:
+            yield from self._outdated()
+
+    def _stated(self, record: FileRecord) -> FileRecord:
+        path = record.path
+        if path not in self.harvest.outlines:
+            return self._unanswered(record)
+        why = (
+            "there is no grammar for it"
+            if self.harvest.outlines[path].hierarchy
+            else "its server has no call hierarchy"
+        )
+        return record._replace(
+            coverage=Coverage.PARTIAL,
+            reason=Cause.UNCOUNTED.detailed(why),
+            server=self.harvest.asked[path].server,
+            facts=self.harvest.memory(path),
+        )
+
+    def _unanswered(self, record: FileRecord) -> FileRecord:
+        path = record.path
+        if path in self.harvest.failures:
+            return record._replace(
+                coverage=Coverage.FAILED, reason=self.harvest.failures[path], server=self.harvest.asked[path].server
+            )
+        return record._replace(
+            coverage=Coverage.SYNTACTIC, reason=self.harvest.excuses.get(path, Cause.NOT_ASKED), server=""
+        )
+
+    def _outdated(self) -> Iterator[FileRecord]:
+        """With no server, what it last said is kept as a guess. Otherwise every symbol would look removed."""
+        earlier = {path: self.harvest.earlier[path] for path in self.harvest.units if path in self.harvest.earlier}
+        ids = {*self.harvest.units, *(symbol.id for record in earlier.values() for symbol in record.symbols)}
+        for record in link_outlines(self.harvest.project.tree, self.harvest.units, {}):
+            old = earlier.get(record.path, record)
+            edges = (edge for edge in old.edges if edge.target in ids or edge.target.startswith(EXTERNAL))
+            guesses = (
+                e._replace(confidence=Confidence.INFERRED) if e.confidence == Confidence.EXTRACTED else e for e in edges
+            )
+            kept = record._replace(symbols=old.symbols, edges=tuple(sorted(guesses)))
+            yield self._unanswered(kept._replace(body_hash=old.body_hash) if old.sha256 == record.sha256 else kept)
+
+
+LanguageRun = ScannedRun | OutlineRun

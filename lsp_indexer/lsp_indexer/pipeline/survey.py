@@ -1,0 +1,43 @@
+"""The first step of a run: the files, their projects and the servers for them, before any source is parsed."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from ..harvest import jobs
+from ..harvest.jobs import ServerJob
+from ..harvest.memory import Asked
+from ..harvest.versions import product_version
+from ..languages.base import Project
+from ..project.discovery import Tree
+from ..project.freshness import Hashes
+from ..scan.text import digest
+from .request import Request
+
+
+class Survey(NamedTuple):
+    tree: Tree
+    hashes: dict[str, str]
+    projects: dict[str, Project]
+    work: list[ServerJob]
+    conditions: str  # a digest of all but the sources that decides the graph
+
+    @property
+    def inputs(self) -> str:
+        return digest(json.dumps([self.conditions, self.hashes]).encode())
+
+    def expected(self) -> dict[str, Asked]:
+        """Who would answer for each file now."""
+        return {path: job.asked for job in self.work for path in job.workspace.files}
+
+
+def survey_of(root: Path, request: Request, hashes: Hashes) -> Survey:
+    tree = Tree(root, request.settings)
+    projects = jobs.projects_of(tree, request.settings)
+    work = jobs.server_jobs(projects, request.settings, trust=request.trust)
+    chosen = request.settings._replace(timeout=0, max_memory="", jobs=0, venv="")
+    facts = [product_version(), request.precise, request.flags, chosen, tree.left_out, tree.unread]
+    facts += [[job.asked, bool(job.problem)] for job in work]
+    return Survey(tree, hashes.of(tree), projects, work, digest(json.dumps(facts, sort_keys=True).encode()))

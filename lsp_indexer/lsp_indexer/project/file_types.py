@@ -1,0 +1,109 @@
+"""Which files we read: languages by their extensions, and the manifests that describe projects."""
+
+from __future__ import annotations
+
+import re
+
+from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.model import language_group
+from lsp_indexer_servers import config
+from lsp_indexer_servers.errors import SetupError
+
+
+def _table(**languages: str) -> dict[str, str]:
+    return {extension: name for name, extensions in languages.items() for extension in extensions.split()}
+
+
+GRAMMARS = _table(
+    python="py pyi pyw",
+    go="go",
+    typescript="ts tsx mts cts",
+    javascript="js jsx mjs cjs",
+    vue="vue",
+    ruby="rb rake gemspec ru",
+    lua="lua",
+    rust="rs",
+)
+# Not read, but able to call code that is. Each such file is a `skipped` node, and a gap for the names that it holds.
+BYSTANDERS = _table(svelte="svelte", astro="astro", cython="pyx", erb="erb haml slim jbuilder")
+# Only counted, unless a server is configured for them.
+OTHERS = _table(
+    c="c h",
+    cpp="cc cpp cxx c++ hh hpp hxx ipp",
+    java="java",
+    kotlin="kt kts",
+    scala="scala",
+    groovy="groovy",
+    clojure="clj cljs cljc",
+    csharp="cs",
+    fsharp="fs",
+    visualbasic="vb",
+    swift="swift",
+    objectivec="m mm",
+    dart="dart",
+    php="php",
+    perl="pl pm",
+    elixir="ex exs",
+    erlang="erl",
+    haskell="hs",
+    ocaml="ml",
+    elm="elm",
+    zig="zig",
+    nim="nim",
+    julia="jl",
+    r="r",
+    fortran="f90 f95",
+    cuda="cu",
+    solidity="sol",
+    coffeescript="coffee",
+    notebook="ipynb",
+    shell="sh bash ps1",
+)
+
+# These are asked about, and counted in coverage, unless the `languages` setting says otherwise. The rest are asked
+# about only where their server is present.
+CORE = ("python", "go", "typescript", "javascript", "vue")
+
+# The files that describe a project, and so can change what a name means.
+_MANIFESTS = {
+    "python": re.compile(r"pyproject\.toml|setup\.cfg|pyrightconfig\.json|pytest\.ini|tox\.ini"),
+    "go": re.compile(r"go\.(mod|sum|work)"),
+    "typescript": re.compile(r"package\.json|[tj]sconfig[^/]*\.json|pnpm-workspace\.yaml"),
+    "rust": re.compile(r"Cargo\.(toml|lock)|\.?rust-analyzer\.toml"),
+    "ruby": re.compile(r"Gemfile(\.lock)?"),
+}
+
+
+def known_servers() -> dict[str, config.ServerConfig]:
+    try:
+        servers = config.load_all(GRAMMARS)
+    except SetupError as error:
+        raise IndexerError("config", str(error), error.hint) from None
+    for server in servers.values():
+        if taken := BYSTANDERS.keys() & server.extensions or {server.language} & {*BYSTANDERS.values()}:
+            message = (
+                f"The server {server.name} cannot take {min(taken)} files: their calls to other code would be lost."
+            )
+            raise IndexerError("config", message, f"Remove that from {server.name}.toml; such files stay gaps.")
+    return {name: server._replace(language=language_group(server.language)) for name, server in servers.items()}
+
+
+def extensions() -> dict[str, str]:
+    """The language of each extension that is indexed. The user's own servers have the last word."""
+    table = GRAMMARS | BYSTANDERS
+    for server in sorted(known_servers().values(), key=lambda server: server.own):
+        for extension in server.extensions:
+            usual = GRAMMARS.get(extension) or OTHERS.get(extension, "")
+            table[extension] = usual if language_group(usual) == server.language else server.language
+    return table
+
+
+def language_of(path: str, table: dict[str, str]) -> str | None:
+    stem, _, extension = path.rpartition(".")
+    return table.get(extension) if stem else None
+
+
+def manifest_of(path: str) -> str | None:
+    """The language group whose project this file describes."""
+    name = path.rpartition("/")[2]
+    return next((group for group, pattern in _MANIFESTS.items() if pattern.fullmatch(name)), None)

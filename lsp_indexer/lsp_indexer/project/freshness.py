@@ -1,0 +1,73 @@
+"""Each file's content hash, and how the tree differs from a graph. Times only ever save a read."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from lsp_indexer_graph import files
+from lsp_indexer_graph.drift import Drift
+
+from .discovery import Tree
+from .source_text import MAX_FILE_BYTES, decode, words
+
+# A file can change twice within one tick of the file system's clock, so a newer time proves nothing.
+SETTLED_NS = 2_000_000_000
+
+
+class Hashes:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._known: dict[str, str] = {}
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            self._known = {key: value for key, value in json.loads(path.read_bytes()).items() if isinstance(value, str)}
+
+    def of(self, tree: Tree) -> dict[str, str]:
+        """Of every source and manifest; "" for one that cannot be read."""
+        settled = time.time_ns() - SETTLED_NS
+        hashes: dict[str, str] = {}
+        known: dict[str, str] = {}
+        for path, status in tree.status.items():
+            stamp = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns} "
+            entry = self._known.get(path, "")
+            hashes[path] = entry[len(stamp) :] if entry.startswith(stamp) else _hash(tree, path)
+            if max(status.st_mtime_ns, status.st_ctime_ns) < settled:
+                known[path] = stamp + hashes[path]
+        self._known = known
+        return hashes
+
+    def save(self) -> None:
+        with suppress(OSError):
+            files.write_bytes(self._path, json.dumps(self._known).encode())
+
+
+def _hash(tree: Tree, path: str) -> str:
+    try:
+        with open(tree.absolute(path), "rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+def drift(tree: Tree, now: dict[str, str], indexed: dict[str, str]) -> Drift:
+    """Only paths that discovery found are read, never one that a stored graph names."""
+
+    @cache
+    def names_in(path: str) -> frozenset[str] | None:
+        if path in tree.manifests or (path in tree.sources and tree.status[path].st_size > MAX_FILE_BYTES):
+            return None
+        try:
+            return words(decode(tree.read(path), tree.sources[path])) if path in tree.sources else frozenset()
+        except OSError:
+            return None
+
+    return Drift(
+        modified=sorted(path for path, digest in now.items() if indexed.get(path, digest) != digest),
+        added=sorted(now.keys() - indexed.keys()),
+        removed=sorted(indexed.keys() - now.keys()),
+        names_in=names_in,
+    )
