@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .jsonc_parser import Node, parse
+from .jsonc_tree import Node, parse
 from .text import Unfit, append, line_number, newline
 
 Keys = Sequence[str | int]
