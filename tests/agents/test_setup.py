@@ -70,6 +70,7 @@ YAML = [
     "read: My, notes.md  # mine\r\nmodel: x\r\n",
     "'read': \"a #1.md\"",
     "read:\n  a.md\n",
+    "%YAML 1.1\n---\nmodel: 😀\nread: [é.md] # mine\n",
     "read: [a.md, 'b].md'] # mine\n",
     "read: [\n  a.md, # mine\n  b.md,\n]\nmodel: x\n",
     "read:\n- a.md\n# mine\n- b.md # too\n\n# next\nmodel: x\n",
@@ -101,6 +102,7 @@ def files_in_yaml(text):
         *(("codex", ".codex/config.toml", text) for text in TOML),
         *(("aider", ".aider.conf.yml", text) for text in YAML),
         *(("agents-md", "AGENTS.md", text) for text in PROSE),
+        ("claude-code", ".claude/settings.json", '{"😀": "a, ]", /* mine é */ "b": [1,],}'),
         ("claude-code", ".claude/settings.json", '{"hooks": {"PreToolUse": []}}'),
         ("claude-code", ".claude/settings.json", '{"hooks": {"PreToolUse": [\n  {"hooks": [{"command": "x"}]}\n]}}'),
     ],
@@ -129,6 +131,9 @@ def test_a_file_keeps_all_that_it_had(cli, root, everything, name, path, text):
         ("gemini", ".gemini/settings.json", '{\n"a": 1\n"b": 2}', "line 3"),
         ("gemini", ".gemini/settings.json", "{} /* open", "not valid JSON"),
         ("gemini", ".gemini/settings.json", "[" * 5000, "nesting"),
+        ("gemini", ".gemini/settings.json", '{"a": [,]}', "line 1"),
+        ("gemini", ".gemini/settings.json", "{\n// mine\na: 1}", "line 3"),
+        ("gemini", ".gemini/settings.json", "{},", "not valid JSON"),
         ("gemini", ".gemini/settings.json", "[]", "top level"),
         ("gemini", ".gemini/settings.json", '{"mcpServers": null}', "`mcpServers`"),
         ("gemini", ".gemini/settings.json", '{"mcpServers": {}, "mcpServers": {}}', "twice"),
@@ -143,8 +148,11 @@ def test_a_file_keeps_all_that_it_had(cli, root, everything, name, path, text):
         ("codex", "AGENTS.md", f"{END}\nmine\n{START}\n", "markers"),
         ("codex", "AGENTS.md", f"{START}\n{END}\n" * 2, "markers"),
         ("aider", ".aider.conf.yml", "read:\n  a: b\n", "neither"),
-        ("aider", ".aider.conf.yml", "read: *files\n", "neither"),
-        ("aider", ".aider.conf.yml", "file: [a\n", "never closed"),
+        ("aider", ".aider.conf.yml", "read: *files\n", "undefined alias"),
+        ("aider", ".aider.conf.yml", "file: &files [a.md]\nread: *files\n", "neither"),
+        ("aider", ".aider.conf.yml", "read: a.md\n'read': b.md\n", "second time"),
+        ("aider", ".aider.conf.yml", "model: x\n...\n", "not a YAML setting"),
+        ("aider", ".aider.conf.yml", "file: [a\n", "expected ',' or ']'"),
         ("aider", ".aider.conf.yml", "model:\xa0x\n", "not a YAML setting"),
         ("aider", ".aider.conf.yml", "- a\n", "not a YAML setting"),
     ],
@@ -156,6 +164,12 @@ def test_an_unfit_file_is_left_alone_and_the_rest_is_done(cli, root, name, path,
     assert failed["path"] == path and cause in failed["message"]
     assert (root / path).read_bytes() == before
     assert "created" in actions(result).values()
+
+
+def test_tabs_in_yaml_stay(cli, root):
+    write(root, {".aider.conf.yml": "\t# mine\nread:\t[a.md]\t# too\n\t\n"})
+    cli("agent", "setup", "aider")
+    assert (root / ".aider.conf.yml").read_text() == "\t# mine\nread:\t[a.md, .lsp-indexer.md]\t# too\n\t\n"
 
 
 def test_remove_reports_a_damaged_file(cli, root):
