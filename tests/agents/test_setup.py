@@ -144,6 +144,8 @@ def test_a_file_keeps_all_that_it_had(cli, root, everything, name, path, text):
         ("codex", ".codex/config.toml", "a = ", "not valid TOML"),
         ("codex", ".codex/config.toml", "[[mcp_servers]]\n", "not a table"),
         ("codex", "AGENTS.md", b"caf\xe9\n", "UTF-8"),
+        ("codex", "AGENTS.md", "説明".encode("utf-16"), "UTF-8"),
+        ("codex", "AGENTS.md", b"mine\0\n", "UTF-8"),
         ("codex", "AGENTS.md", f"{START}\nmine\n", "markers"),
         ("codex", "AGENTS.md", f"{END}\nmine\n{START}\n", "markers"),
         ("codex", "AGENTS.md", f"{START}\n{END}\n" * 2, "markers"),
@@ -174,6 +176,12 @@ def test_tabs_in_yaml_stay(cli, root):
 
 def test_remove_reports_a_damaged_file(cli, root):
     write(root, {"AGENTS.md": f"{START}\nmine\n"})
+    assert actions(cli("agent", "remove", "codex", code=1)) == {"AGENTS.md": "failed"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_remove_reports_only_our_files_in_another_encoding(cli, root, encoding):
+    write(root, {"AGENTS.md": f"é\n{START}\n{END}\n".encode(encoding), ".codex/config.toml": "# é".encode(encoding)})
     assert actions(cli("agent", "remove", "codex", code=1)) == {"AGENTS.md": "failed"}
 
 
@@ -300,6 +308,12 @@ def test_a_dry_run_prints_the_diff(root, capsys):
     write(root, {"AGENTS.md": "Mine\n"})
     assert run(["agent", "setup", "codex", "--dry-run", "--root", str(root)]) == 0
     assert f" Mine\n+\n+{START}\n" in (capsys.readouterr().out)
+
+
+def test_the_diff_has_the_byte_order_mark(cli, root):
+    write(root, {"AGENTS.md": "\ufeffMine\n"})
+    [file] = cli("agent", "setup", "agents-md", "--dry-run")["files"]
+    assert "\n \ufeffMine\n" in file["diff"]
 
 
 def test_a_misspelt_harness_changes_nothing(cli, root):

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import os
 import stat
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from .text import Unfit
+
+
+class Content(NamedTuple):
+    text: str  # with its line endings, and without a byte order mark
+    encoding: str = "utf-8"  # the codec, which writes the mark if the file has one
+
+    def encode(self) -> bytes:
+        return self.text.encode(self.encoding)
 
 
 def resolve(path: Path, inside: Path | None) -> Path:
@@ -18,8 +29,8 @@ def resolve(path: Path, inside: Path | None) -> Path:
     return real
 
 
-def read(path: Path) -> str | None:
-    """None if there is no such file. A byte order mark and line endings come through as they are."""
+def read(path: Path) -> Content | None:
+    """None if there is no such file."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise Unfit("It is not a regular file. Move it out of the way.")
@@ -28,22 +39,21 @@ def read(path: Path) -> str | None:
         return None
     except OSError as error:
         raise Unfit(f"It cannot be read: {error.strerror}. Check the file and the folders above it.") from None
-    try:
-        if b"\0" not in data:
-            return data.decode()
-    except UnicodeDecodeError:
-        pass
+    encoding = json.detect_encoding(data)
+    with suppress(UnicodeDecodeError):
+        if encoding in ("utf-8", "utf-8-sig") and "\0" not in (text := data.decode(encoding)):
+            return Content(text, encoding)
     raise Unfit("It is not UTF-8 text. Save it as UTF-8, then run this again.")
 
 
-def write(path: Path, text: str | None) -> None:
+def write(path: Path, content: Content | None) -> None:
     """None deletes it."""
     try:
-        if text is None:
+        if content is None:
             path.unlink(missing_ok=True)
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
-            _replace(path, text.encode())
+            _replace(path, content.encode())
     except OSError as error:
         raise Unfit(f"It cannot be written: {error.strerror}. Make its folder writable.") from None
 

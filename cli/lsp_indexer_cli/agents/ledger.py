@@ -36,7 +36,8 @@ class Ledger:
         self.path = base / STATE / "agents.json"
         self._saved: dict[str, Any] = {}
         with suppress(Unfit, ValueError, TypeError, RecursionError):  # a damaged ledger is as good as none
-            self._saved = dict(json.loads(disk.read(disk.resolve(self.path, base)) or "{}"))
+            if content := disk.read(disk.resolve(self.path, base)):
+                self._saved = dict(json.loads(content.text))
         self._notes = dict(self._saved)
 
     def _key(self, path: Path) -> str:
@@ -73,9 +74,9 @@ class Ledger:
             return
         path = disk.resolve(self.path, self._base)
         ignore = disk.resolve(self.path.with_name(".gitignore"), self._base)
-        disk.write(path, json.dumps(self._notes) if self._notes else None)
+        disk.write(path, disk.Content(json.dumps(self._notes)) if self._notes else None)
         if self._notes and not ignore.exists():
-            disk.write(ignore, "*\n")
+            disk.write(ignore, disk.Content("*\n"))
         elif os.listdir(path.parent) == [ignore.name]:
             disk.write(ignore, None)
             with suppress(OSError):

@@ -12,10 +12,9 @@ from pathlib import Path
 from lsp_indexer.reports import AgentAction, AgentFile
 
 from . import block, disk
+from .disk import Content
 from .ledger import Ledger
 from .text import Unfit, lines
-
-_BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
@@ -30,16 +29,16 @@ class Part:
 
 @dataclass
 class _File:
-    before: str | None
-    after: str | None
+    before: Content | None
+    after: Content | None
     ledger: Ledger
 
     @property
     def text(self) -> str:
-        return (self.after or "").removeprefix(_BOM)
+        return self.after.text if self.after else ""
 
     def set(self, text: str | None) -> None:
-        self.after = None if text is None else _BOM * (self.before or "").startswith(_BOM) + text
+        self.after = None if text is None else (self.before or Content(""))._replace(text=text)
 
 
 class Plan:
@@ -52,8 +51,8 @@ class Plan:
     def _open(self, part: Part) -> tuple[Path, _File]:
         path = disk.resolve(part.path, None if part.is_global else self.root)
         if path not in self._files:
-            text, base = disk.read(path), path.parent if part.is_global else self.root
-            self._files[path] = _File(text, text, self._ledgers.setdefault(base, Ledger(base)))
+            content, base = disk.read(path), path.parent if part.is_global else self.root
+            self._files[path] = _File(content, content, self._ledgers.setdefault(base, Ledger(base)))
         return path, self._files[path]
 
     def exists(self, path: Path) -> bool:
@@ -64,7 +63,8 @@ class Plan:
     def peek(self, path: Path, is_global: bool = False) -> str:
         """Its text on disk; "" if it has none that could be edited."""
         with suppress(Unfit):
-            return (disk.read(disk.resolve(path, None if is_global else self.root)) or "").removeprefix(_BOM)
+            if content := disk.read(disk.resolve(path, None if is_global else self.root)):
+                return content.text
         return ""
 
     def holds(self, part: Part) -> bool:
@@ -165,7 +165,9 @@ class Plan:
 
 
 def _diff(name: str, file: _File) -> str:
-    before, after = ([line[0] for line in lines(text or "")] for text in (file.before, file.after))
-    old, new = ("/dev/null" if text is None else name for text in (file.before, file.after))
+    sides = (file.before, file.after)
+    # The first line has its byte order mark, or the diff would not apply.
+    before, after = ([line[0] for line in lines(side.encode().decode())] if side else [] for side in sides)
+    old, new = (name if side else "/dev/null" for side in sides)
     rows = difflib.unified_diff(before, after, old, new)
     return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)

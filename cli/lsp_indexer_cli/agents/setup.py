@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -79,8 +80,9 @@ def _mentions_us(path: Path) -> bool:
     if not os.path.isfile(path):
         return False
     with suppress(OSError):
-        data = path.read_bytes().replace(b"\0", b"")  # it may have been saved as UTF-16
-        return NAME.encode() in data or b"lsp_indexer" in data
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data), "replace")
+        return NAME in text or "lsp_indexer" in text
     return True
 
 
