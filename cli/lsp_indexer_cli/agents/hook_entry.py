@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import jsonc, launch
 from .text import Unfit
@@ -14,13 +14,19 @@ _OURS = re.compile(r"(.*lsp.indexer.*) agent hook\b(.*)", re.DOTALL)
 _SECONDS = 5
 
 
-def _find(text: str) -> tuple[int, int, re.Match[str]] | None:
+class _Hook(NamedTuple):
+    group: int  # its index among the event's matchers
+    place: int  # its index in that group
+    command: re.Match[str]  # what stands before and after `agent hook`
+
+
+def _find(text: str) -> _Hook | None:
     jsonc.get(text, [*_EVENT, 0])  # refuses what is not a list
     for group, entry in enumerate(jsonc.get(text, _EVENT) or ()):
         hooks: Any = entry.get("hooks") if isinstance(entry, dict) else None
         for place, hook in enumerate(hooks if isinstance(hooks, list) else ()):
             if isinstance(hook, dict) and (ours := _OURS.fullmatch(str(hook.get("command")))):
-                return group, place, ours
+                return _Hook(group, place, ours)
     return None
 
 

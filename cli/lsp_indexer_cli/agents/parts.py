@@ -10,8 +10,8 @@ from pathlib import Path
 
 from .. import playbook
 from . import block, hook_entry, read_list
+from .edits import Part, PendingEdits
 from .harnesses import NAME, Harness, locate
-from .plan import Part, Plan
 from .server_entry import ServerEntry
 
 _POINTER = "`lsp-indexer agent playbook` prints the whole guide."
@@ -57,11 +57,11 @@ def every(harness: Harness, root: Path) -> list[Part]:
     return [*in_files, *guidance(harness, root), *extras(harness, root)]
 
 
-def chosen(plan: Plan, options: Sequence[Part], new: str = "") -> Part:
+def chosen(edits: PendingEdits, options: Sequence[Part], new: str = "") -> Part:
     """The file that the harness reads already: a new one beside it could hide it."""
 
     def in_use(path: Path) -> bool:
-        return plan.exists(path) or (path.stem == NAME and os.path.isdir(path.parent) and any(path.parent.glob("*")))
+        return edits.exists(path) or (path.stem == NAME and os.path.isdir(path.parent) and any(path.parent.glob("*")))
 
-    fallback = next((part for part in options if new and part.path == plan.root / new), options[0])
+    fallback = next((part for part in options if new and part.path == edits.root / new), options[0])
     return next((part for part in options if in_use(part.path)), fallback)

@@ -11,27 +11,27 @@ from lsp_indexer import IndexerError
 from lsp_indexer.reports import AgentFile
 
 from . import harnesses, hook_entry, parts
+from .edits import PendingEdits
 from .harnesses import NAME
-from .plan import Plan
 
 HARNESS = "claude-code"
 _MANIFEST = ".claude-plugin/plugin.json"
 
 
 def write(folder: Path) -> list[AgentFile]:
-    plan = Plan(Path(os.path.realpath(folder)))
+    edits = PendingEdits(Path(os.path.realpath(folder)))
     taken = os.path.isfile(folder) or (os.path.isdir(folder) and any(e.name != ".git" for e in folder.glob("*")))
-    if taken and f'"name": "{NAME}"' not in plan.peek(plan.root / _MANIFEST):
+    if taken and f'"name": "{NAME}"' not in edits.peek(edits.root / _MANIFEST):
         raise IndexerError("usage", f"{folder} holds something other than this plugin.", "Name a new or empty folder.")
     [harness] = harnesses.named([HARNESS])
     package = metadata.metadata(NAME)
     about, author = {"name": NAME, "description": package["Summary"]}, {"name": NAME}
     manifest = {**about, "version": package["Version"], "author": author}
     marketplace = {**about, "owner": author, "plugins": [{**about, "source": "./"}]}
-    skill = parts.skill(harness, plan.root / "skills" / NAME / "SKILL.md")
-    plan.put(plan.root / _MANIFEST, json.dumps(manifest, indent=2) + "\n")
-    plan.put(plan.root / ".claude-plugin/marketplace.json", json.dumps(marketplace, indent=2) + "\n")
-    plan.put(plan.root / ".mcp.json", parts.servers(harness, plan.root, False)[0].add(""))
-    plan.put(plan.root / "hooks/hooks.json", hook_entry.add(""))
-    plan.put(skill.path, skill.add(""))
-    return plan.finish(dry_run=False)
+    skill = parts.skill(harness, edits.root / "skills" / NAME / "SKILL.md")
+    edits.put(edits.root / _MANIFEST, json.dumps(manifest, indent=2) + "\n")
+    edits.put(edits.root / ".claude-plugin/marketplace.json", json.dumps(marketplace, indent=2) + "\n")
+    edits.put(edits.root / ".mcp.json", parts.servers(harness, edits.root, False)[0].add(""))
+    edits.put(edits.root / "hooks/hooks.json", hook_entry.add(""))
+    edits.put(skill.path, skill.add(""))
+    return edits.finish(dry_run=False)

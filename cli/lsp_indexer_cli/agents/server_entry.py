@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from . import jsonc, launch, toml
 from .harnesses import NAME, THIS_ROOT, Harness
 from .text import Unfit
+
+
+class _Format(Protocol):
+    def get(self, text: str, keys: Sequence[str]) -> Any: ...
+    def put(self, text: str, keys: Sequence[str], value: Any) -> str: ...
+    def delete(self, text: str, keys: Sequence[str]) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,7 @@ class ServerEntry:
     is_global: bool
 
     @property
-    def _format(self) -> Any:
+    def _format(self) -> _Format:
         return toml if self.file.suffix == ".toml" else jsonc
 
     def _keys(self, text: str) -> list[str]:

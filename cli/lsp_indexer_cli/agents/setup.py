@@ -13,8 +13,8 @@ from lsp_indexer.reports import AgentFile, HarnessReport
 from lsp_indexer.writing import write
 
 from . import block, harnesses, parts
+from .edits import Part, PendingEdits
 from .harnesses import NAME, Harness
-from .plan import Part, Plan
 from .text import Unfit
 
 _FALLBACK = "agents-md"
@@ -26,53 +26,53 @@ def set_up(root: Path, chosen: Sequence[Harness], *, hooks: bool, with_global: b
     if root == Path.home().resolve() and not with_global:
         message = "The root is your home folder, where a harness's files are its global ones."
         raise IndexerError("usage", message, "Run this in a project, or pass --global.")
-    plan = Plan(root)
+    edits = PendingEdits(root)
     for harness in chosen:
-        _add_server(plan, harness, with_global)
-        _add_guidance(plan, harness)
+        _add_server(edits, harness, with_global)
+        _add_guidance(edits, harness)
         for part in parts.extras(harness, root, hooks):
-            plan.add(part)
-    return plan.finish(dry_run)
+            edits.add(part)
+    return edits.finish(dry_run)
 
 
-def _add_server(plan: Plan, harness: Harness, with_global: bool) -> None:
+def _add_server(edits: PendingEdits, harness: Harness, with_global: bool) -> None:
     is_global = bool(harness.global_server) and (with_global or not harness.server)
-    if options := parts.servers(harness, plan.root, is_global):
-        part = next(filter(plan.holds, options), None) or parts.chosen(plan, options)
+    if options := parts.servers(harness, edits.root, is_global):
+        part = next(filter(edits.holds, options), None) or parts.chosen(edits, options)
         if with_global or not is_global:
-            plan.add(part)
-        elif not (plan.holds(part) and _is_current(plan, part)):
+            edits.add(part)
+        elif not (edits.holds(part) and _is_current(edits, part)):
             message = f"It is global. Run `lsp-indexer agent setup {harness.name} --global`, or merge this into it:"
-            plan.skip(part.path, message, part.add(""))
+            edits.skip(part.path, message, part.add(""))
 
 
-def _is_current(plan: Plan, part: Part) -> bool:
-    text = plan.peek(part.path, part.is_global)
+def _is_current(edits: PendingEdits, part: Part) -> bool:
+    text = edits.peek(part.path, part.is_global)
     with suppress(Unfit):
         return part.add(text) == text
     return False
 
 
-def _add_guidance(plan: Plan, harness: Harness) -> None:
-    if options := parts.guidance(harness, plan.root):
-        target = parts.chosen(plan, options, harness.new_guidance)
-        if not plan.add(target):
+def _add_guidance(edits: PendingEdits, harness: Harness) -> None:
+    if options := parts.guidance(harness, edits.root):
+        target = parts.chosen(edits, options, harness.new_guidance)
+        if not edits.add(target):
             return
         for part in options:  # the harness has come to read another file
-            if os.path.realpath(part.path) != os.path.realpath(target.path) and plan.holds(part):
-                plan.remove(part)
+            if os.path.realpath(part.path) != os.path.realpath(target.path) and edits.holds(part):
+                edits.remove(part)
 
 
 def remove(root: Path, chosen: Sequence[Harness], *, with_global: bool, dry_run: bool) -> list[AgentFile]:
-    plan = Plan(root)
+    edits = PendingEdits(root)
     for harness in chosen:
         for part in parts.every(harness, root):
             if part.is_global and not with_global:
-                if plan.holds(part):
-                    plan.skip(part.path, f"It is global. Run `lsp-indexer agent remove {harness.name} --global`.")
+                if edits.holds(part):
+                    edits.skip(part.path, f"It is global. Run `lsp-indexer agent remove {harness.name} --global`.")
             elif _mentions_us(part.path):
-                plan.remove(part)
-    return [file for file in plan.finish(dry_run) if file["action"] != "unchanged"]
+                edits.remove(part)
+    return [file for file in edits.finish(dry_run) if file["action"] != "unchanged"]
 
 
 def _mentions_us(path: Path) -> bool:
@@ -87,22 +87,22 @@ def _mentions_us(path: Path) -> bool:
 
 
 def survey(root: Path) -> list[HarnessReport]:
-    plan = Plan(root)
+    edits = PendingEdits(root)
     return [
         HarnessReport(
             name=harness.name,
             title=harness.title,
-            detected=any(_is_sign(plan, harnesses.locate(root, sign)) for sign in harness.signs),
-            files=list(dict.fromkeys(plan.shown(p.path) for p in parts.every(harness, root) if plan.holds(p))),
+            detected=any(_is_sign(edits, harnesses.locate(root, sign)) for sign in harness.signs),
+            files=list(dict.fromkeys(edits.shown(p.path) for p in parts.every(harness, root) if edits.holds(p))),
         )
         for harness in harnesses.every()
     ]
 
 
-def _is_sign(plan: Plan, path: Path) -> bool:
+def _is_sign(edits: PendingEdits, path: Path) -> bool:
     """A file that set-up made for one harness is no sign of another."""
     with suppress(Unfit):
-        return os.path.exists(path) and not block.is_all(plan.peek(path))
+        return os.path.exists(path) and not block.is_all(edits.peek(path))
     return True
 
 
@@ -114,16 +114,16 @@ def detect(root: Path) -> list[Harness]:
 
 def redraw_map(path: Path, text: str) -> None:
     """Write a map to any file. In one that `init` wrote, only the block changes, so that it stays `init`'s."""
-    old = Plan(path.absolute().parent).peek(path.absolute(), is_global=True)
+    old = PendingEdits(path.absolute().parent).peek(path.absolute(), is_global=True)
     with suppress(Unfit):
         text = block.add(old, _INIT, text) if block.remove(old, _INIT) != old else text
     write(path, text)
 
 
 def write_map(root: Path, text: str) -> list[AgentFile]:
-    plan, path = Plan(root), root / _MAP
-    if os.path.lexists(path) and block.MARK not in plan.peek(path):
-        plan.skip(path, "`init` did not write it. `lsp-indexer map -o FILE` writes the code map to any file.")
+    edits, path = PendingEdits(root), root / _MAP
+    if os.path.lexists(path) and block.MARK not in edits.peek(path):
+        edits.skip(path, "`init` did not write it. `lsp-indexer map -o FILE` writes the code map to any file.")
     else:
-        plan.add(Part(path, lambda old: block.add(old, _INIT, text), lambda old: block.remove(old, _INIT)))
-    return plan.finish(dry_run=False)
+        edits.add(Part(path, lambda old: block.add(old, _INIT, text), lambda old: block.remove(old, _INIT)))
+    return edits.finish(dry_run=False)

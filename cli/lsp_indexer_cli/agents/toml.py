@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -18,9 +19,16 @@ from .text import Unfit, append, cut, lines, newline
 Keys = Sequence[str]
 
 
+@dataclass(frozen=True)
+class _Float:
+    """As it is written, so that nan equals itself."""
+
+    digits: str
+
+
 def _load(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text, parse_float=lambda digits: ("float", digits))  # so that nan equals itself
+        return tomllib.loads(text, parse_float=_Float)
     except (ValueError, RecursionError) as error:
         raise Unfit(f"It is not valid TOML: {error}. Mend it, then run this again.") from None
 

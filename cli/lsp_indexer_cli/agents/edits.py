@@ -13,7 +13,7 @@ from lsp_indexer.reports import AgentAction, AgentFile
 
 from . import block, disk
 from .disk import Content
-from .ledger import Ledger
+from .install_record import InstallRecord
 from .text import Unfit, lines
 
 
@@ -31,7 +31,7 @@ class Part:
 class _File:
     before: Content | None
     after: Content | None
-    ledger: Ledger
+    record: InstallRecord
 
     @property
     def text(self) -> str:
@@ -41,18 +41,18 @@ class _File:
         self.after = None if text is None else (self.before or Content(""))._replace(text=text)
 
 
-class Plan:
+class PendingEdits:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._files: dict[Path, _File] = {}  # by real path, so that two names for one file share their edits
-        self._ledgers: dict[Path, Ledger] = {}
+        self._records: dict[Path, InstallRecord] = {}
         self._skipped: dict[Path, AgentFile] = {}
 
     def _open(self, part: Part) -> tuple[Path, _File]:
         path = disk.resolve(part.path, None if part.is_global else self.root)
         if path not in self._files:
             content, base = disk.read(path), path.parent if part.is_global else self.root
-            self._files[path] = _File(content, content, self._ledgers.setdefault(base, Ledger(base)))
+            self._files[path] = _File(content, content, self._records.setdefault(base, InstallRecord(base)))
         return path, self._files[path]
 
     def exists(self, path: Path) -> bool:
@@ -81,9 +81,9 @@ class Plan:
             if part.add(new) != new:
                 raise Unfit("An addition to it would not be found again. Close any quote or code fence that is open.")
             if file.after is not None and block.MARK not in old and part.remove(old) == old:
-                file.ledger.forget(path)
+                file.record.forget(path)
                 if (undone := part.remove(new)) != old or not old:
-                    file.ledger.note(path, old, undone)
+                    file.record.note(path, old, undone)
             file.set(new)
         return part.path not in self._skipped
 
@@ -91,10 +91,10 @@ class Plan:
         with self._or_fail(part.path):
             path, file = self._open(part)
             if (undone := part.remove(file.text)) != file.text:
-                original = file.ledger.original(path, undone)
+                original = file.record.original(path, undone)
                 file.set((undone or None) if original is None else original)
                 if block.MARK not in undone:
-                    file.ledger.forget(path)
+                    file.record.forget(path)
 
     def put(self, path: Path, text: str) -> None:
         """A file that is ours alone."""
@@ -146,19 +146,19 @@ class Plan:
             nearest = next(filter(os.path.isdir, self._folders(path)), None)
             with suppress(OSError):  # one that cannot be listed will fail below
                 if nearest and not os.listdir(nearest):
-                    file.ledger.note_folder(nearest)
+                    file.record.note_folder(nearest)
         for path, file in changed.items():
             wanted, file.after = file.after, file.before
             with self._or_fail(path):
                 disk.write(path, wanted)
                 file.after = wanted
-        around = {folder: f.ledger for path, f in changed.items() if f.after is None for folder in self._folders(path)}
-        kept = {folder for folder, ledger in around.items() if ledger.has_folder(folder)}
+        around = {folder: f.record for path, f in changed.items() if f.after is None for folder in self._folders(path)}
+        kept = {folder for folder, record in around.items() if record.has_folder(folder)}
         for folder in kept:
             around[folder].forget(folder)
-        for ledger in self._ledgers.values():
-            with self._or_fail(ledger.path):
-                ledger.save()
+        for record in self._records.values():
+            with self._or_fail(record.path):
+                record.save()
         for folder in sorted(around.keys() - kept, reverse=True):
             with suppress(OSError):  # something else is in it
                 folder.rmdir()
