@@ -70,6 +70,7 @@ YAML = [
     "read: My, notes.md  # mine\r\nmodel: x\r\n",
     "'read': \"a #1.md\"",
     "read:\n  a.md\n",
+    "%YAML 1.1\n---\nmodel: 😀\nread: [é.md] # mine\n",
     "read: [a.md, 'b].md'] # mine\n",
     "read: [\n  a.md, # mine\n  b.md,\n]\nmodel: x\n",
     "read:\n- a.md\n# mine\n- b.md # too\n\n# next\nmodel: x\n",
@@ -101,6 +102,7 @@ def files_in_yaml(text):
         *(("codex", ".codex/config.toml", text) for text in TOML),
         *(("aider", ".aider.conf.yml", text) for text in YAML),
         *(("agents-md", "AGENTS.md", text) for text in PROSE),
+        ("claude-code", ".claude/settings.json", '{"😀": "a, ]", /* mine é */ "b": [1,],}'),
         ("claude-code", ".claude/settings.json", '{"hooks": {"PreToolUse": []}}'),
         ("claude-code", ".claude/settings.json", '{"hooks": {"PreToolUse": [\n  {"hooks": [{"command": "x"}]}\n]}}'),
     ],
@@ -129,6 +131,9 @@ def test_a_file_keeps_all_that_it_had(cli, root, everything, name, path, text):
         ("gemini", ".gemini/settings.json", '{\n"a": 1\n"b": 2}', "line 3"),
         ("gemini", ".gemini/settings.json", "{} /* open", "not valid JSON"),
         ("gemini", ".gemini/settings.json", "[" * 5000, "nesting"),
+        ("gemini", ".gemini/settings.json", '{"a": [,]}', "line 1"),
+        ("gemini", ".gemini/settings.json", "{\n// mine\na: 1}", "line 3"),
+        ("gemini", ".gemini/settings.json", "{},", "not valid JSON"),
         ("gemini", ".gemini/settings.json", "[]", "top level"),
         ("gemini", ".gemini/settings.json", '{"mcpServers": null}', "`mcpServers`"),
         ("gemini", ".gemini/settings.json", '{"mcpServers": {}, "mcpServers": {}}', "twice"),
@@ -139,12 +144,17 @@ def test_a_file_keeps_all_that_it_had(cli, root, everything, name, path, text):
         ("codex", ".codex/config.toml", "a = ", "not valid TOML"),
         ("codex", ".codex/config.toml", "[[mcp_servers]]\n", "not a table"),
         ("codex", "AGENTS.md", b"caf\xe9\n", "UTF-8"),
+        ("codex", "AGENTS.md", "説明".encode("utf-16"), "UTF-8"),
+        ("codex", "AGENTS.md", b"mine\0\n", "UTF-8"),
         ("codex", "AGENTS.md", f"{START}\nmine\n", "markers"),
         ("codex", "AGENTS.md", f"{END}\nmine\n{START}\n", "markers"),
         ("codex", "AGENTS.md", f"{START}\n{END}\n" * 2, "markers"),
         ("aider", ".aider.conf.yml", "read:\n  a: b\n", "neither"),
-        ("aider", ".aider.conf.yml", "read: *files\n", "neither"),
-        ("aider", ".aider.conf.yml", "file: [a\n", "never closed"),
+        ("aider", ".aider.conf.yml", "read: *files\n", "undefined alias"),
+        ("aider", ".aider.conf.yml", "file: &files [a.md]\nread: *files\n", "neither"),
+        ("aider", ".aider.conf.yml", "read: a.md\n'read': b.md\n", "second time"),
+        ("aider", ".aider.conf.yml", "model: x\n...\n", "not a YAML setting"),
+        ("aider", ".aider.conf.yml", "file: [a\n", "expected ',' or ']'"),
         ("aider", ".aider.conf.yml", "model:\xa0x\n", "not a YAML setting"),
         ("aider", ".aider.conf.yml", "- a\n", "not a YAML setting"),
     ],
@@ -158,8 +168,20 @@ def test_an_unfit_file_is_left_alone_and_the_rest_is_done(cli, root, name, path,
     assert "created" in actions(result).values()
 
 
+def test_tabs_in_yaml_stay(cli, root):
+    write(root, {".aider.conf.yml": "\t# mine\nread:\t[a.md]\t# too\n\t\n"})
+    cli("agent", "setup", "aider")
+    assert (root / ".aider.conf.yml").read_text() == "\t# mine\nread:\t[a.md, .lsp-indexer.md]\t# too\n\t\n"
+
+
 def test_remove_reports_a_damaged_file(cli, root):
     write(root, {"AGENTS.md": f"{START}\nmine\n"})
+    assert actions(cli("agent", "remove", "codex", code=1)) == {"AGENTS.md": "failed"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_remove_reports_only_our_files_in_another_encoding(cli, root, encoding):
+    write(root, {"AGENTS.md": f"é\n{START}\n{END}\n".encode(encoding), ".codex/config.toml": "# é".encode(encoding)})
     assert actions(cli("agent", "remove", "codex", code=1)) == {"AGENTS.md": "failed"}
 
 
@@ -286,6 +308,12 @@ def test_a_dry_run_prints_the_diff(root, capsys):
     write(root, {"AGENTS.md": "Mine\n"})
     assert run(["agent", "setup", "codex", "--dry-run", "--root", str(root)]) == 0
     assert f" Mine\n+\n+{START}\n" in (capsys.readouterr().out)
+
+
+def test_the_diff_has_the_byte_order_mark(cli, root):
+    write(root, {"AGENTS.md": "\ufeffMine\n"})
+    [file] = cli("agent", "setup", "agents-md", "--dry-run")["files"]
+    assert "\n \ufeffMine\n" in file["diff"]
 
 
 def test_a_misspelt_harness_changes_nothing(cli, root):
