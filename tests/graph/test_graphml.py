@@ -16,7 +16,7 @@ def sample(path="a.py", name="f", doc=""):
     symbol = Symbol(f"{path}::{name}", "function", name, name, 1, 2, signature=doc, doc=doc, public=True)
     edges = (
         Edge(path, symbol.id, "contains", "extracted", "parser"),
-        Edge(symbol.id, f"external::python::{name}", "calls", "inferred", doc, "2"),
+        Edge(symbol.id, f"external::python::{name}", "calls", "inferred", "alias", "2"),
     )
     site = OpenSite(symbol.id, name, 2, "unresolved", True, "why")
     record = FileRecord(path, "python", "partial", doc, facts=doc, symbols=(symbol,), edges=edges, open_sites=(site,))

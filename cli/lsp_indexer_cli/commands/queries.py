@@ -57,13 +57,12 @@ Runner = Callable[..., int | None]
 def _declared(parameter: Parameter) -> inspect.Parameter:
     about, default = parameter.about, parameter.default
     kind = Path if about.is_path else str if about.is_json else parameter.type
-    text = about.help + (f" One of: {', '.join(about.choices)}." if about.choices else "")
+    text = about.help + (f" One of: {', '.join((*about.choices, *about.rare))}." if about.choices else "")
     if parameter.many or kind == Sequence[str]:
         text += f" Default: {', '.join(default)}." if default and not parameter.is_required else ""
         kind, default = list[str], default if parameter.is_required else None
     if parameter.positional and not about.flags:
-        metavar = (about.metavar if parameter.is_required else f"[{about.metavar}]") + "..." * parameter.many
-        form = typer.Argument(metavar=metavar, help=text)
+        form = typer.Argument(metavar=about.metavar, help=text)
     else:
         flag = "--" + parameter.name.replace("_", "-")
         flags = about.flags or (f"{flag}/--no-{flag[2:]}" if default is True else flag,)

@@ -26,7 +26,7 @@ Embeddings = Annotated[bool, Param("Use the `vector` extra, if it is installed."
 Mode = Annotated[
     str,
     Param(
-        "text is literal; vector needs the `vector` extra.", "MODE", choices=("hybrid", "symbol", "signature", "text")
+        "What to match; text is literal.", "MODE", choices=("hybrid", "symbol", "signature", "text"), rare=("vector",)
     ),
 ]
 Edges = Annotated[

@@ -77,6 +77,7 @@ class Param(NamedTuple):
     flags: tuple[str, ...] = ()  # the option's spellings, if they are not its name
     in_tool: str | None = ""  # the tool's name for it, if that differs; None if no tool takes it
     choices: tuple[str, ...] = ()  # as a tool offers them
+    rare: tuple[str, ...] = ()  # further choices, which no tool offers
     is_json: bool = False  # any value, which a command or a tool is given as JSON text
     is_path: bool = False
     may_be_none: bool = False  # of `*args`, which otherwise need at least one
