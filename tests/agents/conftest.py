@@ -2,17 +2,11 @@ import json
 import os
 import shutil
 import sys
-from functools import cache
 from pathlib import Path
 
 import pytest
-import typer.main
 
-from lsp_indexer_cli import main
 from lsp_indexer_cli.main import run
-
-BUILD_ONCE = cache(typer.main.get_command)
-APPLICATION = cache(main.application)
 
 
 @pytest.fixture(autouse=True)
@@ -27,13 +21,6 @@ def home(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     assert shutil.which("lsp-indexer")
     return tmp_path / "home"
-
-
-@pytest.fixture(autouse=True)
-def _commands_built_once(monkeypatch):
-    """typer would spend most of each call on rebuilding them."""
-    monkeypatch.setattr(typer.main, "get_command", BUILD_ONCE)
-    monkeypatch.setattr(main, "application", APPLICATION)
 
 
 @pytest.fixture

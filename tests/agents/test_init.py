@@ -2,11 +2,9 @@
 
 import json
 
-import jsonschema
-
-from lsp_indexer.api import schemas
 from lsp_indexer_cli import playbook
 from lsp_indexer_cli.main import run
+from support import answers
 from support.projects import write
 
 
@@ -45,10 +43,9 @@ def test_a_dry_run_builds_nothing(cli, root):
 
 
 def test_every_answer_fits_the_schema(root, capsys):
-    definitions = schemas.document()["$defs"]
     for line in ("init --offline", "agent list", "agent setup cline --dry-run", "agent remove", "agent playbook"):
         assert run([*line.split(), "--root", str(root), "--json"]) == 0
         answer = json.loads(capsys.readouterr().out)
-        jsonschema.validate(answer, {"$defs": definitions, "$ref": f"#/$defs/{line.split()[0]}"})
+        answers.validate(answer, line.split()[0])
     trust = {"complete": True, "stale": None, "gaps": [], "gaps_total": 0}
     assert answer == {"schema": 1, "ok": True, "result": {"text": playbook.text()}, **trust}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support import faults, projects, samples
-from support.projects import ask, run
+from support.projects import ask, spawn
 
 
 def test_three_languages_are_indexed_and_git_stays_clean(root):
@@ -64,7 +64,7 @@ def test_a_plain_index_keeps_the_precise_results_that_hold(root):
 def test_a_missing_server_fails_only_its_language(root, tmp_path):
     projects.write(root, samples.MIXED)
 
-    done = run(root, "index", "--precise", "--offline", env={"LSP_INDEXER_CACHE": str(tmp_path / "empty")})
+    done = spawn(root, "index", "--precise", "--offline", env={"LSP_INDEXER_CACHE": str(tmp_path / "empty")})
 
     assert done.returncode == 5
     assert "servers install typescript" in done.stdout and "--language python" in done.stdout
@@ -88,7 +88,7 @@ def test_a_server_is_installed_on_first_need(root, tmp_path):
     projects.write(root, {"a.ts": "export function a() { a(); }\n"})
     env = {"LSP_INDEXER_CACHE": str(tmp_path / "cache")}
 
-    done = run(root, "index", "--precise", env=env)
+    done = spawn(root, "index", "--precise", env=env)
 
     assert done.returncode == 0 and "Installing typescript" in done.stderr
     listed = {
@@ -100,7 +100,7 @@ def test_a_server_is_installed_on_first_need(root, tmp_path):
 def test_the_summary_names_the_cure_for_a_missing_dependency(root):
     projects.write(root, {"a.py": "import absent\n\nabsent.make().go()\n"})
 
-    done = run(root, "index", "--precise", "--server", "ty")
+    done = spawn(root, "index", "--precise", "--server", "ty")
 
     assert "missing import, 2 sites in 1 file (absent)" in done.stdout and "uv sync" in done.stdout
     assert "python: ty 1/1 files" in done.stderr and "\x1b" not in done.stderr

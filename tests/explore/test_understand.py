@@ -2,12 +2,10 @@ import json
 import signal
 import subprocess
 
-import jsonschema
 import pytest
 
 import lsp_indexer
-from lsp_indexer.api import schemas
-from support import faults, projects
+from support import answers, faults, projects
 from support.projects import ask, ids, run
 
 
@@ -118,7 +116,7 @@ def test_architecture_finds_subsystems_and_cycles_the_same_each_time(root):
 )
 def test_every_command_prints_text_and_json_that_fits_the_schema(index, root, lines):
     for words in map(str.split, lines.split("|")):
-        jsonschema.validate(ask(root, *words), schemas.document() | {"anyOf": [{"$ref": f"#/$defs/{words[0]}"}]})
+        answers.validate(ask(root, *words), words[0])
         done = run(root, *words)
         assert done.returncode == 0 and done.stdout.strip(), done.stderr
 

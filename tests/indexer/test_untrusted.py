@@ -9,7 +9,7 @@ import pytest
 
 import lsp_indexer
 from support import projects, samples
-from support.projects import ask, run
+from support.projects import ask, spawn
 
 
 @pytest.fixture
@@ -151,5 +151,5 @@ def test_a_stored_graphs_paths_are_never_opened(root, tmp_path):
 def test_control_characters_do_not_reach_the_terminal(root):
     projects.write(root, {"a\x1b[31m.test.ts": 'function f() {}\nit("\x1b]0;x\x07", () => { f(); });\n'})
     for arguments in (["index"], ["callers", "f"], ["coverage"], ["callers", "\x1b[2J"]):
-        done = run(root, *arguments)
+        done = spawn(root, *arguments)
         assert "\\x1b" in done.stdout + done.stderr and not {"\x1b", "\x07"} & set(done.stdout + done.stderr)

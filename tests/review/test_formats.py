@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 import lsp_indexer
 from lsp_indexer.api import schemas
-from support import projects, tools
+from support import answers, projects, tools
 from support.projects import ask, run
 
 CHECKOUT = Path(__file__).parents[2]
@@ -68,8 +68,7 @@ def test_every_answer_fits_the_published_schema(project, edit):
     lines += "status|review"
     for line in f"{lines}|diff|tests kept|risk kept|snapshot list|servers list|doctor|callers absent".split("|"):
         words = line.split()
-        schema = {"$defs": published["$defs"], "$ref": f"#/$defs/{words[0]}"}
-        jsonschema.validate(json.loads(run(project, *words, "--json").stdout), schema)
+        answers.validate(json.loads(run(project, *words, "--json").stdout), words[0])
 
 
 def examples(kind):
@@ -104,7 +103,7 @@ def test_the_actions_steps_and_the_hook_run(project, edit, tmp_path):
     edit("lib.py", "def gone", "def went", update=False)
     projects.git(project, "add", "-A")
     (hook,) = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-    assert run(project, *hook["entry"].split()[1:], *hook["args"]).returncode == 6
+    assert projects.spawn(project, *hook["entry"].split()[1:], *hook["args"]).returncode == 6
     projects.commit(project)
     stand_in = projects.write(
         tmp_path, {"scripts/lsp-indexer": f'#!/bin/sh\nexec "{sys.executable}" -m lsp_indexer_cli "$@"\n'}

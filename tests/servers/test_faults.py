@@ -115,7 +115,7 @@ def test_no_descendant_survives_the_indexer(root, number):
     assert len(children) >= 3
     faults.wait_until(lambda: not faults.alive(children), 5)
     assert projects.graph_path(root).read_bytes() == before
-    assert "Waiting" not in projects.run(root, "index").stderr
+    assert "Waiting" not in projects.spawn(root, "index").stderr
 
 
 def test_children_never_read_our_stdin(root):
@@ -124,7 +124,7 @@ def test_children_never_read_our_stdin(root):
     os.write(writing, b"meant for us")
     os.close(writing)
 
-    assert projects.run(root, "index", "--precise", stdin=reading).returncode == 0
+    assert projects.spawn(root, "index", "--precise", stdin=reading).returncode == 0
     assert os.read(reading, 100) == b"meant for us"
 
 

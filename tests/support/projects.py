@@ -1,14 +1,18 @@
 """Lay out small projects, and run the real command on them."""
 
+import io
 import json
 import os
 import re
 import subprocess
 import sys
 import textwrap
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import networkx as nx
+
+from lsp_indexer_cli import main
 
 COMMAND = [sys.executable, "-m", "lsp_indexer_cli"]
 
@@ -44,10 +48,21 @@ def commit(root, message="change"):
     return git(root, "rev-parse", "HEAD").strip()
 
 
-def run(root, *arguments, env=None, **options):
+def spawn(root, *arguments, env=None, **options):
+    """Run the command as a process of its own."""
     command = [*COMMAND, *map(str, arguments)]
     env = {**os.environ, **(env or {})}
     return subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=300, **options)
+
+
+def run(root, *arguments, env=None, **options):
+    """Run the command in this process, which saves its start-up, unless `env` or an option needs another."""
+    if env or options:
+        return spawn(root, *arguments, env=env, **options)
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace", write_through=True) for _ in range(2))
+    with chdir(root), redirect_stdout(out), redirect_stderr(err):
+        code = main.run([*map(str, arguments)])
+    return subprocess.CompletedProcess(arguments, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 
 def ask(root, *arguments, code=0, env=None):
