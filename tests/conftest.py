@@ -13,6 +13,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
 @pytest.fixture(autouse=True)
 def _apart_from_the_user(monkeypatch, tmp_path_factory):
     """Installed servers are shared through the user's cache. Nothing else of the user's reaches a test."""

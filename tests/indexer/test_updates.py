@@ -29,6 +29,7 @@ def assert_equals_full_build(root, servers=(), note=""):
     assert ours == full, "\n".join([note, *difflib.unified_diff(ours, full, n=0)])[:3000]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("seed", "servers"), [(1, ["ty"]), (2, ["pyright"]), (3, ["ty"]), (4, ["pyright", "tsserver"])]
 )
@@ -187,6 +188,7 @@ def test_snapshots(root):
     assert ask(root, "snapshot", "restore", first, code=1)["error"]["code"] == "no_snapshot"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("servers", [["ty"], ["pyright", "tsserver"]])
 def test_warm_servers_follow_random_edits(root, servers, monkeypatch):
     monkeypatch.setattr(indexer, "_SLOW_LINK_SECONDS", 0)

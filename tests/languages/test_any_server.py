@@ -93,6 +93,7 @@ def test_clangd_indexes_cpp_by_configuration_alone(root):
     assert projects.graph_path(root).read_bytes() == updated
 
 
+@pytest.mark.long
 def test_clangd_by_the_launch_command_of_a_real_multilspy(root):
     done = projects.run(root, "servers", "install", "cpp", "--via", "multilspy")
     assert done.returncode == 0 and f"given {shutil.which('clangd')}, and downloads no server" in done.stderr

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import pytest
 import yaml
 from markdown_it import MarkdownIt
 
@@ -18,6 +19,7 @@ CHECKOUT = Path(__file__).parents[2]
 ODD = "=a|b \"q\" 'r' `t` <b>@me [l](u) {0}.py"
 
 
+@pytest.mark.long
 def test_sarif_validates_and_markdown_keeps_text_as_text(project, files):
     title = "</script><img src=x> | `` **b**"
     more = {ODD: "import lib\nlib.gone(1)\n", "a.test.ts": f'it("{title}", () => {{ 1; }});\n'}
@@ -80,6 +82,7 @@ def examples(kind):
     return [block for block in blocks if block.startswith(f"# {kind}")]
 
 
+@pytest.mark.long
 def test_actionlint_accepts_the_action_and_the_examples(root):
     action = yaml.safe_load((CHECKOUT / "action.yml").read_text())
     # actionlint checks an action's metadata but not its steps, so they are also given to it as a workflow.

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import lsp_indexer
 from support import mcp, projects
 
@@ -17,6 +19,7 @@ def pages(agent, tool, part, **arguments):
         arguments["cursor"] = onward[0]
 
 
+@pytest.mark.long
 def test_five_thousand_callers_come_in_bounded_pages(root):
     files = {
         f"m{n}.py": "from hub import hub\n" + "".join(f"def f{i}(): hub()\n" for i in range(100)) for n in range(50)
@@ -48,6 +51,7 @@ def test_five_thousand_callers_come_in_bounded_pages(root):
         assert sorted(c for error in errors for c in error["candidates"]) == sorted(f"m{n}.py::f7" for n in range(50))
 
 
+@pytest.mark.long
 def test_no_tool_passes_its_bound_whatever_is_large(root):
     name = "very_" * 60
     body = "".join(f"    hub()  # 支払い {n}\n" for n in range(3000))

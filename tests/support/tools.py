@@ -22,8 +22,10 @@ def _once(name, command, env=None):
 
 
 def node_modules():
-    return _once("npm", ["npm", "install", "--silent", "--ignore-scripts", "--prefix", ".", *NPM]) / "node_modules"
+    flags = ["--silent", "--ignore-scripts", "--no-audit", "--no-fund"]
+    return _once("npm", ["npm", "install", *flags, "--prefix", ".", *NPM]) / "node_modules"
 
 
 def actionlint():
-    return _once("go", ["go", "install", ACTIONLINT], lambda home: {"GOBIN": str(home)}) / "actionlint"
+    flags = {"CGO_ENABLED": "0", "GOGC": "400"}  # as for gopls, whose build of the standard library it then reuses
+    return _once("go", ["go", "install", ACTIONLINT], lambda home: {"GOBIN": str(home), **flags}) / "actionlint"
