@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 
 import pytest
@@ -81,7 +80,7 @@ def test_watch_keeps_the_map_current(index, root):
             projects.write(root, {"new.py": "def refund(): ...\n"})
             faults.wait_until(lambda: "refund" in path.read_text())
         finally:
-            watcher.send_signal(signal.SIGTERM)
+            faults.terminate(watcher)
 
 
 def test_architecture_finds_subsystems_and_cycles_the_same_each_time(root):

@@ -3,7 +3,6 @@
 import difflib
 import os
 import shutil
-import signal
 import subprocess
 
 import pytest
@@ -244,6 +243,6 @@ def test_watch_follows_an_edit_and_a_branch_switch(root):
             faults.wait_until(lambda: shows("sub/new.py"))
             servers = faults.descendants(watcher.pid)
         finally:
-            watcher.send_signal(signal.SIGTERM)
+            faults.terminate(watcher)
     faults.wait_until(lambda: not faults.alive(servers), 5)
     assert_equals_full_build(root, ["ty"])

@@ -8,7 +8,7 @@ import pytest
 
 import lsp_indexer
 from lsp_indexer_cli import main, playbook
-from support import mcp, projects, tools
+from support import faults, mcp, projects, tools
 
 # A tool, its arguments, and the command that must give the same.
 SAME = [
@@ -119,7 +119,7 @@ def test_http_answers_on_the_loopback_alone(project):
             taken = projects.run(project, "serve", "--http", "--no-watch", "--port", url.split(":")[2].split("/")[0])
             assert taken.returncode == 2 and "--port" in taken.stderr
         finally:
-            server.terminate()
+            faults.terminate(server)
 
 
 TYPESCRIPT = """

@@ -46,3 +46,12 @@ def descendants(pid):
     with suppress(psutil.Error):
         return psutil.Process(pid).children(recursive=True)
     return []
+
+
+def terminate(child):
+    """A child that outlives SIGTERM fails the test, and does not hang the run."""
+    child.terminate()
+    try:
+        child.wait(60)
+    finally:
+        child.kill()
