@@ -6,18 +6,20 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import pytest
 import yaml
 from markdown_it import MarkdownIt
 
 import lsp_indexer
 from lsp_indexer.api import schemas
-from support import projects, tools
+from support import answers, projects, tools
 from support.projects import ask, run
 
 CHECKOUT = Path(__file__).parents[2]
 ODD = "=a|b \"q\" 'r' `t` <b>@me [l](u) {0}.py"
 
 
+@pytest.mark.long
 def test_sarif_validates_and_markdown_keeps_text_as_text(project, files):
     title = "</script><img src=x> | `` **b**"
     more = {ODD: "import lib\nlib.gone(1)\n", "a.test.ts": f'it("{title}", () => {{ 1; }});\n'}
@@ -68,8 +70,7 @@ def test_every_answer_fits_the_published_schema(project, edit):
     lines += "status|review"
     for line in f"{lines}|diff|tests kept|risk kept|snapshot list|servers list|doctor|callers absent".split("|"):
         words = line.split()
-        schema = {"$defs": published["$defs"], "$ref": f"#/$defs/{words[0]}"}
-        jsonschema.validate(json.loads(run(project, *words, "--json").stdout), schema)
+        answers.validate(json.loads(run(project, *words, "--json").stdout), words[0])
 
 
 def examples(kind):
@@ -81,6 +82,7 @@ def examples(kind):
     return [block for block in blocks if block.startswith(f"# {kind}")]
 
 
+@pytest.mark.long
 def test_actionlint_accepts_the_action_and_the_examples(root):
     action = yaml.safe_load((CHECKOUT / "action.yml").read_text())
     # actionlint checks an action's metadata but not its steps, so they are also given to it as a workflow.
@@ -104,7 +106,7 @@ def test_the_actions_steps_and_the_hook_run(project, edit, tmp_path):
     edit("lib.py", "def gone", "def went", update=False)
     projects.git(project, "add", "-A")
     (hook,) = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-    assert run(project, *hook["entry"].split()[1:], *hook["args"]).returncode == 6
+    assert projects.spawn(project, *hook["entry"].split()[1:], *hook["args"]).returncode == 6
     projects.commit(project)
     stand_in = projects.write(
         tmp_path, {"scripts/lsp-indexer": f'#!/bin/sh\nexec "{sys.executable}" -m lsp_indexer_cli "$@"\n'}
