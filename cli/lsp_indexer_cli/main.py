@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from typing import Annotated
 
@@ -54,6 +55,10 @@ def _root(
 
 
 def _interrupt(number: int, _: object) -> None:
+    # Python drops an exception that is raised inside a finalizer, so the signal comes again unless the process ends.
+    again = threading.Timer(5, os.kill, (os.getpid(), number))
+    again.daemon = True
+    again.start()
     raise SystemExit(128 + number)
 
 
