@@ -34,18 +34,20 @@ def show(answer: Answer[Any], render: Renderer, as_json: bool, *, with_trust: bo
         write([*render(answer.result), *(trust(answer) if with_trust else ())])
 
 
-def trust(answer: Answer[Any]) -> Iterable[str]:
+def trust(answer: Answer[Any], limited: bool = True) -> Iterable[str]:
+    """`limited`: the command has a `--limit`, so more gaps than its default means that all were asked for."""
     yield ""
     if answer.complete:
         yield "Complete."
     else:
         yield f"Not complete: {count(answer.gaps_total, 'gap')} could hide more."
-        shown = answer.gaps if len(answer.gaps) == answer.gaps_total > 100 else answer.gaps[:_GAPS_SHOWN]
+        shown = answer.gaps if limited and len(answer.gaps) == answer.gaps_total > 100 else answer.gaps[:_GAPS_SHOWN]
         yield from (
             f"  {gap['kind']:<10}  " + f"{place(gap['file'], gap['line'])}  {gap['reason']}".strip() for gap in shown
         )
         if answer.gaps_total > len(shown):
-            yield f"  ... and {answer.gaps_total - len(shown):,} more (--json --limit 0 lists them all)"
+            flags = "--json --limit 0" if limited else "--json"
+            yield f"  ... and {answer.gaps_total - len(shown):,} more ({flags} lists them all)"
     if answer.stale:
         yield f"Stale: {count(answer.stale, 'file')} changed since indexing. Run `lsp-indexer update`."
 

@@ -35,7 +35,11 @@ def _rendered(answer: Answer[Any], form: Format, root: Path | None, offline: boo
         return json.dumps(sarif.review(answer, "" if offline else prefix(find_root(root))), indent=1) + "\n"
     if form is Format.JSON:
         return json.dumps(answer.to_json()) + "\n"
-    lines = markdown.review(answer) if form is Format.MARKDOWN else [*text.review(answer.result), *output.trust(answer)]
+    lines = (
+        markdown.review(answer)
+        if form is Format.MARKDOWN
+        else [*text.review(answer.result), *output.trust(answer, limited=False)]
+    )
     return "".join(output.safe(line) + "\n" for line in lines)
 
 
