@@ -102,14 +102,14 @@ class PendingEdits:
             self._open(Part(path, str, str))[1].set(text)
 
     def skip(self, path: Path, message: str, snippet: str | None = None) -> None:
-        self._skipped[path] = self._report(path, "skipped", message, snippet)
+        self._skipped[path] = self._report(path, AgentAction.SKIPPED, message, snippet)
 
     @contextmanager
     def _or_fail(self, path: Path) -> Iterator[None]:
         try:
             yield
         except Unfit as error:
-            self._skipped[path] = self._report(path, "failed", str(error))
+            self._skipped[path] = self._report(path, AgentAction.FAILED, str(error))
 
     def _report(
         self, path: Path, action: AgentAction, message: str | None = None, snippet: str | None = None
@@ -126,9 +126,17 @@ class PendingEdits:
         reports: list[AgentFile] = []
         for path, file in self._files.items():
             if file.before == file.after:
-                reports += [self._report(path, "unchanged")] * (file.before is not None and path not in skipped)
+                reports += [self._report(path, AgentAction.UNCHANGED)] * (
+                    file.before is not None and path not in skipped
+                )
                 continue
-            action = "created" if file.before is None else "deleted" if file.after is None else "updated"
+            action = (
+                AgentAction.CREATED
+                if file.before is None
+                else AgentAction.DELETED
+                if file.after is None
+                else AgentAction.UPDATED
+            )
             reports.append(self._report(path, action))
             reports[-1]["diff"] = _diff(self.shown(path), file) if dry_run else None
         return [*reports, *self._skipped.values()]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lsp_indexer import IndexerError
-from lsp_indexer.api.reports import AgentFile, HarnessReport
+from lsp_indexer.api.reports import AgentAction, AgentFile, HarnessReport
 from lsp_indexer.exports.writing import write
 
 from . import block, harnesses, parts
@@ -72,7 +72,7 @@ def remove(root: Path, chosen: Sequence[Harness], *, with_global: bool, dry_run:
                     edits.skip(part.path, f"It is global. Run `lsp-indexer agent remove {harness.name} --global`.")
             elif _mentions_us(part.path):
                 edits.remove(part)
-    return [file for file in edits.finish(dry_run) if file["action"] != "unchanged"]
+    return [file for file in edits.finish(dry_run) if file["action"] != AgentAction.UNCHANGED]
 
 
 def _mentions_us(path: Path) -> bool:

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import lsp_indexer
 from lsp_indexer import Answer, IndexerError
-from lsp_indexer.api.reports import AgentChanges, AgentFile, Harnesses, Initialised, Playbook
+from lsp_indexer.api.reports import AgentAction, AgentChanges, AgentFile, Harnesses, Initialised, Playbook
 from lsp_indexer.api.text import summary
 from lsp_indexer.project.discovery import find_root
 
@@ -38,7 +38,7 @@ def _show(result: Any, renderer: output.Renderer, as_json: bool) -> None:
 
 
 def _exit_code(files: list[AgentFile]) -> int:
-    return int(any(file["action"] == "failed" for file in files))
+    return int(any(file["action"] == AgentAction.FAILED for file in files))
 
 
 @app.command(rich_help_panel=PANEL)

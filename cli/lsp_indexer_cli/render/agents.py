@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from lsp_indexer.api.reports import AgentAction
 from lsp_indexer.api.text.layout import table
 
 
@@ -22,12 +23,14 @@ def files(entries: Iterable[Any]) -> Iterator[str]:
 
 def changes(verb: str, result: dict[str, Any]) -> Iterator[str]:
     yield from files(result["files"])
-    failed = sum(file["action"] == "failed" for file in result["files"])
+    failed = sum(file["action"] == AgentAction.FAILED for file in result["files"])
     if result["dry_run"]:
         yield "Dry run: nothing was written."
     elif failed:
         yield f"Not finished: {failed} of these files had to be left as they were."
-    elif any(file["action"] in ("created", "updated", "deleted") for file in result["files"]):
+    elif any(
+        file["action"] in (AgentAction.CREATED, AgentAction.UPDATED, AgentAction.DELETED) for file in result["files"]
+    ):
         yield f"{verb} {', '.join(result['harnesses'])}. An agent that is running needs a restart."
     else:
         yield "Nothing changed."

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from enum import StrEnum
+from typing import TypedDict
 
 from lsp_indexer_graph.reports import GateResult, Status
 
@@ -54,7 +55,13 @@ class Snapshots(TypedDict):
     snapshots: list[Snapshot]
 
 
-AgentAction = Literal["created", "updated", "deleted", "unchanged", "skipped", "failed"]
+class AgentAction(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    DELETED = "deleted"
+    UNCHANGED = "unchanged"
+    SKIPPED = "skipped"
+    FAILED = "failed"
 
 
 class AgentFile(TypedDict):
