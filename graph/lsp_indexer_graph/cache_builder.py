@@ -26,7 +26,7 @@ CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (path TEXT PRIMARY KEY, language, coverage, reason, server, sha256, test, line_count,
     sites_internal, sites_external, sites_dynamic, sites_unresolved);
 CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, start_line, end_line, signature, doc,
-    public, test, role, implicit, escapes, aliases, signature_hash, body_hash);
+    public, test, role, implicit, escapes, aliases, signature_hash, body_hash, held);
 CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
 CREATE TABLE open_sites (file TEXT, language_group, owner, name TEXT, line, kind, member, reason, within);
 CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts);
@@ -43,8 +43,8 @@ CREATE INDEX open_file ON open_sites (file);
 CREATE INDEX open_reflection ON open_sites (language_group) WHERE kind = 'reflection';
 CREATE INDEX mentions_name ON mentions (name);
 """
-_INSERT_NODE = f"INSERT INTO nodes VALUES ({', '.join('?' * 18)})"
-_BLANK = (0, 0, "", "", 0, 0, "", "", "", "", "", "")
+_INSERT_NODE = f"INSERT INTO nodes VALUES ({', '.join('?' * 19)})"
+_BLANK = (0, 0, "", "", 0, 0, "", "", "", "", "", "", 0)
 
 for _kind in (NodeKind, Role, EdgeKind, Confidence, Via, Coverage, Openness):
     sqlite3.register_adapter(_kind, str)  # SQLite would take them anyway, but after a slow search for an adapter
@@ -94,8 +94,9 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
                 record.doc,
                 0,
                 record.test,
-                *_BLANK[7:],
+                *_BLANK[7:-1],
                 record.body_hash,
+                0,
             )
             db.executemany(_INSERT_NODE, [(path, language, *row) for row in (own, *record.symbols)])
             db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", record.edges)

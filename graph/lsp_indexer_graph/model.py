@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar, cast
 Kind = TypeVar("Kind", bound=StrEnum)
 FORMAT = 1
 EXTERNAL = "external::"
+HELD = "?"  # where a lookup on an unknown object searches: among the symbols that are `held`
 _GROUPS = {"c": "cpp", "cython": "python", "erb": "ruby"}
 _GROUPS |= dict.fromkeys(("javascript", "vue", "svelte", "astro"), "typescript")
 
@@ -20,6 +21,7 @@ class NodeKind(StrEnum):
     INTERFACE = "interface"
     TYPE = "type"
     VARIABLE = "variable"
+    FIELD = "field"
     EXTERNAL = "external"
 
 
@@ -92,6 +94,14 @@ class Via(StrEnum):
     EXPORT = "export"
     STRING = "string"
     DISPATCH = "dispatch"
+    LIBRARY = "library"
+    LOOKUP = "lookup"
+    FLOW = "flow"
+    READ = "read"
+    WRITE = "write"
+
+
+ACCESSES = (Via.READ, Via.WRITE)
 
 
 class Coverage(StrEnum):
@@ -109,7 +119,8 @@ class Openness(StrEnum):
     DYNAMIC = "dynamic"  # a call of a variable, a parameter or an expression
     GUESSED = "guessed"  # a call with inferred targets, which may have others
     USE = "use"  # a member of an untyped value, read but not called
-    REFLECTION = "reflection"  # a computed lookup; its name may hold one `*`
+    FIELD = "field"  # the same, where it can only be a field
+    REFLECTION = "reflection"  # a computed lookup; `*` in its name stands for any text
 
 
 class Symbol(NamedTuple):
@@ -129,6 +140,7 @@ class Symbol(NamedTuple):
     aliases: str = ""  # other names that it is imported under, separated by spaces
     signature_hash: str = ""
     body_hash: str = ""
+    held: bool = False  # it is a member of an object that code which we cannot follow may hold
 
 
 class Edge(NamedTuple):
@@ -146,9 +158,9 @@ class OpenSite(NamedTuple):
     name: str
     line: int
     kind: Openness
-    member: bool  # written after a dot, so it can be a method
+    member: bool  # written after a dot, so it can be a method; for reflection, what it finds may be called
     reason: str
-    within: str = ""  # for reflection: the id of what is searched, a folder ending in `/`, or "" for anywhere
+    within: str = ""  # for reflection: the id of what is searched, a folder ending in `/`, HELD, or "" for anywhere
 
 
 class FileRecord(NamedTuple):

@@ -5,10 +5,13 @@ A value is a sentence, or, where queries act on the reason, one of these codes w
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 RUNNER = "runner"
 ENTRY = "entry"
 GENERATOR = "generator"
 STRING = "string"  # the detail is the file that holds the string
+ESCAPED = "escaped"  # the detail is `LINE|HOW|FILE`: where and how the value gets out of sight
 INHERITED = "inherited"  # whatever uses a base can come by the class
 
 _SENTENCES = {
@@ -24,6 +27,22 @@ def coded(code: str, detail: str) -> str:
     return f"{code}: {detail}"
 
 
+class Exit(NamedTuple):
+    file: str
+    line: int
+    how: str
+
+
+def escaped(file: str, line: int, how: str) -> str:
+    return coded(ESCAPED, f"{line}|{how.replace('|', ' ')}|{file}")
+
+
+def exit_of(value: str) -> Exit | None:
+    line, _, rest = detail(value).partition("|")
+    how, _, file = rest.partition("|")
+    return Exit(file, int(line), how) if code(value) == ESCAPED and line.isdecimal() else None
+
+
 def code(value: str) -> str:
     return value.partition(": ")[0]
 
@@ -33,4 +52,6 @@ def detail(value: str) -> str:
 
 
 def sentence(value: str) -> str:
+    if exit := exit_of(value):
+        return f"{exit.how}, at {exit.file}:{exit.line}"
     return _SENTENCES[code(value)].format(detail(value)) if code(value) in _SENTENCES else value

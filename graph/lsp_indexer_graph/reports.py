@@ -188,7 +188,8 @@ class Status(TypedDict):
     format: int
     mode: str
     servers: dict[str, str]
-    symbols: int
+    symbols: int  # without the fields
+    fields: int
     edges: int
     total: Tally
     languages: list[NamedTally]

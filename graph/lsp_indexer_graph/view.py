@@ -46,6 +46,7 @@ class Node(NamedTuple):
     aliases: str
     signature_hash: str
     body_hash: str
+    held: bool
 
 
 class Opening(NamedTuple):
@@ -70,7 +71,16 @@ _Row = tuple[Any, ...]
 
 def _node(row: _Row) -> Node:
     return Node._make(
-        (*row[:3], _node_kind(row[3]), *row[4:10], bool(row[10]), bool(row[11]), _role(row[12]), *row[13:])
+        (
+            *row[:3],
+            _node_kind(row[3]),
+            *row[4:10],
+            bool(row[10]),
+            bool(row[11]),
+            _role(row[12]),
+            *row[13:18],
+            bool(row[18]),
+        )
     )
 
 
@@ -146,6 +156,16 @@ class View:
         return json.loads(self.meta.get("unread") or "{}")
 
     @cached_property
+    def followed(self) -> list[str]:
+        """The language groups in which each symbol says whether it escapes. In others, any use as a value may."""
+        return self.meta.get("followed", "").split()
+
+    @property
+    def has_fields(self) -> bool:
+        """A graph that was written before values were followed has no fields, whatever its code declares."""
+        return "followed" in self.meta
+
+    @cached_property
     def lookups(self) -> dict[str, list[Opening]]:
         """The computed lookups, by the name that each looks for; patterns are all under `*`."""
         found: dict[str, list[Opening]] = {}
@@ -190,6 +210,15 @@ class View:
     def parent(self, node_id: str) -> Node | None:
         return next((self.node(edge.source) for edge in self.into(node_id, EdgeKind.CONTAINS)), None)
 
+    def owner_at(self, path: str, line: int) -> Node | None:
+        """The innermost symbol that owns the code on a line, else its file. Fields and Python's variables own none."""
+        around = [
+            node
+            for node in self.nodes("file = ? AND kind != 'file' AND ? BETWEEN start_line AND end_line", path, line)
+            if node.kind is not NodeKind.FIELD and (node.kind, node.language) != (NodeKind.VARIABLE, "python")
+        ]
+        return max(around, key=lambda n: (n.start_line, -n.end_line, len(n.id)), default=None) or self.find(path)
+
     def openings(self, where: str, *values: object) -> list[Opening]:
         return list(map(_opening, sorted(self.db.execute(f"SELECT * FROM open_sites WHERE {where}", values))))
 
@@ -198,7 +227,7 @@ class View:
         return sorted(row[0] for row in self.db.execute("SELECT file FROM mentions WHERE name IN (?, '*')", (name,)))
 
     def symbols_in(self, path: str) -> int:
-        return self.count("nodes", "file = ? AND kind != 'file'", path)
+        return self.count("nodes", "file = ? AND kind NOT IN ('file', 'field')", path)
 
     def count(self, table: str, where: str = "1", *values: object) -> int:
         return self.db.execute(f"SELECT count(*) FROM {table} WHERE {where}", values).fetchone()[0]

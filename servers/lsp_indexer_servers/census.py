@@ -16,8 +16,9 @@ from lsprotocol import types as lsp
 from . import uris
 from .client import Client, Refusal
 from .errors import ServerFault
-from .harvest import listed, locations
+from .harvest import locations
 from .positions import byte_column, column_of, from_lsp, line_of, pack, to_lsp, width
+from .protocol import listed
 from .questions import Call, Document, Entry, Location, Outline
 
 _KIND = lsp.SymbolKind

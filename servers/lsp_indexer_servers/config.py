@@ -31,6 +31,8 @@ class ServerConfig(NamedTuple):
     description: str = ""
     version: str = ""
     hierarchy: bool = True
+    nested_hierarchy: bool = False
+    file_hierarchy: bool = False
     open_files: bool = True
     close_files: bool = False
     files_at_once: int = 4

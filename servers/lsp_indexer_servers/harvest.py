@@ -1,9 +1,8 @@
-"""Ask one server about one file: call hierarchy first where that is cheaper, then `definition` for the rest."""
+"""Ask one server about one file: call hierarchy first, then `definition` for the rest."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections import defaultdict
 from typing import Any
 
 from lsprotocol import types as lsp
@@ -11,10 +10,10 @@ from lsprotocol import types as lsp
 from . import uris
 from .client import Client
 from .errors import ServerFault
+from .hierarchy import reported_calls
 from .positions import from_lsp, to_lsp
-from .questions import Location, Prerequisite, Question, Reply
-
-_CALLABLE = (lsp.SymbolKind.Function, lsp.SymbolKind.Method, lsp.SymbolKind.Constructor)
+from .protocol import listed
+from .questions import Location, Prerequisite, Question, Reply, ReportedCall, Span
 
 
 class Harvester:
@@ -37,18 +36,24 @@ class Harvester:
         found: dict[int, tuple[str, list[Location]]] = {
             s.start: ("", []) for s in question.spots if s.prerequisite in unmet
         }
-        if self.client.launch.config.hierarchy and self.client.capabilities.get("callHierarchyProvider"):
-            found |= {start: ("hierarchy", places) for start, places in (await self._hierarchy(question)).items()}
+        reported = await self._reported(question)
+        found |= {start: ("hierarchy", places) for start, places in _settled(question, reported or []).items()}
         rest = [spot.start for spot in question.spots if spot.start not in found]
         for start, places in zip(rest, await self._definitions(question, rest), strict=True):
             found[start] = "definition", places
         if all(places for _, places in found.values()):
-            return Reply(found)
+            return Reply(found, reported=reported)
         blind = False
         if question.canary is not None and not any(places for _, places in found.values()):
             blind = not (await self._definitions(question, [question.canary]))[0]
         await self._check_health(question)
-        return Reply(found, blind)
+        return Reply(found, blind, reported=reported)
+
+    async def _reported(self, question: Question) -> list[ReportedCall] | None:
+        if question.parts is None or not self.client.capabilities.get("callHierarchyProvider"):
+            return None
+        parts = [*question.parts, *(Span(spot.start, spot.end) for spot in question.spots if spot.call)]
+        return await reported_calls(self.client, question.document.path, parts) if parts else []
 
     async def _unmet(self, question: Question) -> set[Prerequisite]:
         prerequisites = list(dict.fromkeys(spot.prerequisite for spot in question.spots if spot.prerequisite))
@@ -89,34 +94,23 @@ class Harvester:
             self._known = next((request for request, places in zip(requests, answers, strict=True) if places), None)
         return answers
 
-    async def _hierarchy(self, question: Question) -> dict[int, list[Location]]:
-        """A range is matched to a site by its end. One that matches none is not a call."""
-        calls = {spot.end: spot.start for spot in question.spots if spot.call}
-        if not calls:
-            return {}
-        client, ends = self.client, sorted(calls)
-        document = {"uri": uris.to_uri(question.document.path)}
-        symbols = await client.request(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, {"textDocument": document})
-        requests = [
-            {"textDocument": document, "position": name}
-            for name, start, end in _callables(symbols)
-            if bisect_left(ends, start) < bisect_left(ends, end + 1)
-        ]
-        prepared = await client.request_all(lsp.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY, requests)
-        items = [{"item": item} for reply in prepared for item in listed(reply)[:1]]
-        found: dict[int, list[Location]] = {}
-        for reply in await client.request_all(lsp.CALL_HIERARCHY_OUTGOING_CALLS, items):
-            for call in listed(reply):
-                place = Location(uris.to_path(call["to"]["uri"]), from_lsp(call["to"]["selectionRange"]["start"]))
-                for span in call["fromRanges"]:
-                    start = calls.get(from_lsp(span["end"]))
-                    if start is not None and place not in found.setdefault(start, []):
-                        found[start].append(place)
-        return found
 
+def _settled(question: Question, reported: list[ReportedCall]) -> dict[int, list[Location]]:
+    """A range is matched to a spot by its end, and settles it only by giving one callee of the name that is written.
 
-def listed(reply: Any) -> list[Any]:
-    return reply if isinstance(reply, list) else [reply] if isinstance(reply, dict) else []
+    Otherwise `definition` knows more. It names the variable that is called, where hierarchy names what that may hold,
+    and it gives every definition of a name that has several.
+    """
+    callees: dict[int, dict[Location, str]] = defaultdict(dict)
+    for call in reported:
+        callees[call.span.end][call.callee] = call.name
+    return {
+        spot.start: list(callees[spot.end])
+        for spot in question.spots
+        if spot.call
+        and list(callees[spot.end].values()) == [spot.name]
+        and not any(map(question.has_namesake, callees[spot.end]))
+    }
 
 
 def locations(reply: Any) -> list[Location]:
@@ -127,13 +121,3 @@ def locations(reply: Any) -> list[Location]:
         )
         for entry in listed(reply)
     ]
-
-
-def _callables(symbols: Any) -> Iterator[tuple[dict[str, int], int, int]]:
-    """The outermost functions, whose hierarchy includes the calls of those nested in them."""
-    for symbol in listed(symbols):
-        span = symbol.get("range") or symbol["location"]["range"]
-        if symbol["kind"] in _CALLABLE:
-            yield symbol.get("selectionRange", span)["start"], from_lsp(span["start"]), from_lsp(span["end"])
-        else:
-            yield from _callables(symbol.get("children"))

@@ -49,3 +49,8 @@ class PlainProtocol(JsonRPCProtocol):
 
     def _report_server_error(self, error: Exception, source: object) -> None:
         raise error
+
+
+def listed(reply: Any) -> list[Any]:
+    """Many replies are a list, one object or nothing."""
+    return reply if isinstance(reply, list) else [reply] if isinstance(reply, dict) else []

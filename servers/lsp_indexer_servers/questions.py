@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .positions import width
+
 
 class Document(NamedTuple):
     path: str  # absolute
@@ -26,20 +28,39 @@ class Spot(NamedTuple):
     """A name whose definition is wanted."""
 
     start: int
-    end: int
+    name: str
     call: bool
     prerequisite: Prerequisite | None = None
+
+    @property
+    def end(self) -> int:
+        return self.start + width(self.name)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Location(NamedTuple):
+    path: str
+    position: int
 
 
 class Question(NamedTuple):
     document: Document
     spots: list[Spot]
     canary: int | None  # a definition's own name: a healthy server always answers there
+    parts: list[Span] | None  # where every call that the server knows of is wanted; None to ask only `definition`
+    has_namesake: Callable[[Location], bool]  # whether the name defined there has another definition
 
 
-class Location(NamedTuple):
-    path: str
-    position: int
+class ReportedCall(NamedTuple):
+    """One range of a server's call hierarchy."""
+
+    span: Span
+    callee: Location
+    name: str
 
 
 class Reply(NamedTuple):
@@ -48,6 +69,7 @@ class Reply(NamedTuple):
     found: dict[int, tuple[str, list[Location]]]
     blind: bool = False  # the server is healthy, yet knows nothing of this file
     failure: str = ""
+    reported: list[ReportedCall] | None = None  # None if the server is not asked for its hierarchy
 
 
 class Entry(NamedTuple):

@@ -155,7 +155,7 @@ class _Run:
                 raise outcome
 
     def _show(self, client: Client, questions: Iterable[Question]) -> None:
-        for document, _, _ in questions:
+        for document in (question.document for question in questions):
             if self.config.open_files or document.altered or document.path in client.opened:
                 client.show(document.path, document.language_id, document.text())
 

@@ -1,18 +1,15 @@
-import csv
 import json
-import os
 import re
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx as nx
 import pytest
 
+from support.exported import decoded, table
 from support.projects import ask, graph, graph_path, run, write
 
 ENCODE, CHECKOUT = "lib/store.py::encode", "app/cart.py::checkout"
-SCIP_MODULES = os.environ.get("SCIP_NODE_MODULES") or Path(__file__).parents[2] / ".venv/scip/node_modules"
 
 
 def export(root, *arguments):
@@ -21,23 +18,10 @@ def export(root, *arguments):
     return done.stdout
 
 
-def table(path):
-    with open(path, newline="", encoding="utf-8") as stream:
-        return list(csv.DictReader(stream))
-
-
 def drawn(dot):
     """The texts that Graphviz draws."""
     svg = subprocess.run(["dot", "-Tsvg"], input=dot.encode(), capture_output=True, check=True).stdout
     return [element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")]
-
-
-def decoded(path):
-    definition = Path(SCIP_MODULES, "@sourcegraph/scip-typescript/dist/src/scip.js")
-    assert definition.is_file(), "Run scripts/test, which installs SCIP's protobuf definition."
-    script = """const [definition, file] = process.argv.slice(1);
-        console.log(JSON.stringify(require(definition).scip.Index.deserialize(fs.readFileSync(file)).toObject()))"""
-    return json.loads(subprocess.run(["node", "-e", script, definition, path], capture_output=True, check=True).stdout)
 
 
 def test_whole_graphml_is_the_index(shop):

@@ -70,7 +70,12 @@ def test_a_full_disk_loses_nothing(project):
     before = projects.graph_path(project).read_bytes()
     projects.write(project, {"more.py": "def more(): ...\n"})
 
-    done = projects.run(project, "index", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    done = projects.run(
+        project,
+        "index",
+        env={"PYTHONDONTWRITEBYTECODE": "1"},  # or Python would leave a truncated .pyc for every later run
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
 
     assert done.returncode == 1 and "Free some space" in done.stderr
     assert projects.graph_path(project).read_bytes() == before and not list(project.glob(".lsp-indexer/*.tmp"))

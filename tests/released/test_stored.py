@@ -112,6 +112,21 @@ def test_the_snapshot_is_the_base_of_a_review(project):
     assert changes(ask(project, "review", "--base-graph", SNAPSHOT)) == {DISCOUNT: "added"}
 
 
+@pytest.mark.parametrize("sides", [("--base-graph", SNAPSHOT), ()], ids=["stored", "from git"])
+def test_the_fields_that_it_lacks_are_not_added(project, sides):
+    projects.write(project, {"stock/stock.go": sources()["stock/stock.go"] + "\nfunc More() {}\n"})
+    assert ask(project, "update")["result"]["fields"] == 1
+    answer = ask(project, "diff", *sides)
+    assert changes(answer) == {DISCOUNT: "added", "stock/stock.go::More": "added"}
+    assert {call["source"] for call in answer["result"]["calls_added"]} == {DISCOUNT}
+
+
+def test_a_comparison_with_it_says_that_fields_were_not_compared(project):
+    projects.write(project, {"stock/stock.go": sources()["stock/stock.go"].replace("items int", "n int")})
+    ask(project, "update")
+    assert any("no fields" in gap["reason"] for gap in ask(project, "diff", "--base-graph", SNAPSHOT)["gaps"])
+
+
 def test_update_keeps_it_precise(project):
     projects.write(project, {"refund.py": "from shop.prices import Sale, total\n\ndef refund():\n    total(Sale())\n"})
     ask(project, "update")

@@ -9,6 +9,7 @@ from support.projects import ask, ids
 
 WIDENING = """
 -- shop.py --
+import threading
 class Base:
     def price(self): ...
 class Sale(Base):
@@ -16,10 +17,13 @@ class Sale(Base):
     def __repr__(self): ...
     def on_click(self): ...
     def ducked(self): ...
+    def by_hand(self): ...
 def total(item: Base): item.price()
 def fire(item: Sale, event): getattr(item, "on_" + event)()
 def key(x): ...
 def ordered(xs): sorted(xs, key=key)
+def job(): ...
+def start(): threading.Thread(target=job).start()
 def seeded(): ...
 def untouched(): ...
 -- boot.py --
@@ -35,8 +39,10 @@ def test_base(): shop.total(shop.Base())
 def test_sale(): shop.total(shop.Sale())
 def test_fire(): shop.fire(shop.Sale(), json.loads("1"))
 def test_order(): shop.ordered([])
+def test_start(): shop.start()
 def test_data(data): ...
 def test_duck(): json.loads(shop.Sale()).ducked()
+def test_blind(): getattr(json.loads(shop.Sale()), "by_" + input())()
 -- test_boot.py --
 import boot
 def test_boot(): ...
@@ -50,13 +56,49 @@ def test_the_safe_list_widens_and_says_why(root):
         return {t["name"]: t["why"].split(":")[0] for t in lsp_indexer.Index(root).tests(symbol).result["tests"]}
 
     assert chosen("Sale.price") == {"test_sale": "dispatch"}
-    assert chosen("__repr__") == dict.fromkeys(["test_sale", "test_fire", "test_duck"], "implicit calls")
-    assert chosen("on_click") == {"test_fire": "computed lookups"}
+    assert chosen("__repr__") == dict.fromkeys(["test_sale", "test_fire", "test_duck", "test_blind"], "implicit calls")
+    assert chosen("on_click") == {"test_fire": "calls"}
+    assert chosen("by_hand") == {"test_blind": "computed lookups"}
     assert chosen("ducked") == {"test_duck": "unresolved sites with the same name"}
-    assert chosen("key") == {"test_order": "uses as a value"}
+    assert chosen("key") == {"test_order": "calls"}
+    assert chosen("job") == {"test_start": "uses as a value"}
     assert chosen("seeded") == {"test_data": "fixtures"}
     assert chosen("at_import") == {"test_boot.py": "imports"}
     assert chosen("untouched") == {}
+
+
+UNNAMED = """
+-- plugins.py --
+def found(): ...
+def named(): ...
+-- app.py --
+import plugins
+def run(callback): callback()
+def by_name(): run(plugins.named)
+def by_lookup(name): run(getattr(plugins, name))
+-- test_app.py --
+import app, json
+def test_name(): app.by_name()
+def test_lookup(): app.by_lookup(json.loads("1"))
+def test_nothing(): ...
+"""
+
+
+def test_a_callback_that_a_lookup_found_leads_to_the_code_that_looked(root):
+    lsp_indexer.index(projects.write(root, UNNAMED), precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    for symbol in ("found", "named"):
+        assert {"test_app.py::test_lookup", "test_app.py"} & set(ids(index.tests(symbol).result["tests"]))
+    assert "app.py::by_lookup" in ids(index.impact("found").result["symbols"])
+    assert ("app.py", 4) in {(gap["file"], gap["line"]) for gap in index.impact("named").gaps}
+
+
+def test_a_function_that_escapes_with_its_module_leads_to_the_code_that_handed_it_over(root):
+    app = "import importlib, library\ndef load(name): library.take(importlib.import_module(name))\n"
+    tests = "import app\ndef test_load(): app.load('plugin')\n"
+    files = {"plugin.py": "def start_up(): ...\n", "app.py": app, "test_app.py": tests}
+    lsp_indexer.index(projects.write(root, files), precise=True, servers=["ty"])
+    assert ids(lsp_indexer.Index(root).tests("start_up").result["tests"]) == ["test_app.py::test_load"]
 
 
 def test_a_changed_data_file_needs_the_whole_suite(project):

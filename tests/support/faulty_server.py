@@ -1,7 +1,7 @@
 """Stand between the indexer and a real server, and misbehave: faulty_server.py FAULT ARGUMENT STARTS COMMAND...
 
 STARTS is a file that gains a line each time this script starts. A fault ending in `-once` strikes only the
-first start. ARGUMENT is how many definitions to answer first, or for `poison` the name of the fatal file.
+first start. ARGUMENT is how many questions to answer first, or for `poison` the name of the fatal file.
 """
 
 import json
@@ -54,7 +54,7 @@ threading.Thread(target=lambda: [reply(body) for body in messages(server.stdout)
 asked, ballast = 0, []
 for body in messages(sys.stdin.buffer):
     message = json.loads(body)
-    is_question = message.get("method") == "textDocument/definition"
+    is_question = message.get("method") in ("textDocument/definition", "callHierarchy/outgoingCalls")
     asked += is_question
     due = is_question and (argument.encode() in body if fault.startswith("poison") else asked > int(argument))
     if due and fault in ("die", "poison"):

@@ -37,7 +37,7 @@ def _prose(text: str) -> str:
 
 
 class _Map:
-    def __init__(self, view: View, filters: Filters, detail: str, as_json: bool) -> None:
+    def __init__(self, view: View, filters: Filters, detail: str, as_json: bool, fields: bool) -> None:
         self.view, self.detail, self.as_json = view, detail, as_json
         nodes, used = view.nodes("file != ''"), users(view)
         functions, local = {node.id for node in nodes if node.kind in FUNCTIONS}, set[str]()
@@ -46,7 +46,9 @@ class _Map:
             if source in functions or source in local:
                 local.add(target)
         self.symbols = [
-            n for n in nodes if n.kind != NodeKind.FILE and filters.allows(n) and n.id not in local and not n.test
+            n
+            for n in nodes
+            if n.kind != NodeKind.FILE and filters.lists(n, fields=fields) and n.id not in local and not n.test
         ]
         wanted = {node.file for node in self.symbols} if filters.kind or filters.public_only else None
         self.files = {
@@ -105,12 +107,12 @@ class _Map:
 
 
 def code_map(
-    view: View, drift: Drift | None, filters: Filters, detail: str, max_tokens: int, as_json: bool
+    view: View, drift: Drift | None, filters: Filters, detail: str, max_tokens: int, as_json: bool, *, fields: bool
 ) -> Answer[CodeMap]:
     if detail not in DETAILS or (max_tokens and max_tokens < _SMALLEST_BUDGET):
         hint = f"The detail is one of {', '.join(DETAILS)}, and the budget 0 (none) or at least {_SMALLEST_BUDGET}."
         raise IndexerError("usage", "No map can be made to that order.", hint)
-    drawn = _Map(view, filters, detail, as_json)
+    drawn = _Map(view, filters, detail, as_json, fields)
     size = len(drawn.order)
     if max_tokens and (size > max_tokens or tokens(drawn.text(size)) > max_tokens):
         sizes = range(min(size, max_tokens // 2))  # no entry costs less

@@ -28,13 +28,13 @@ def require_file(node: Node) -> Node:
     return node
 
 
-def outline_entries(view: View, node: Node, filters: Filters) -> list[OutlineEntry]:
+def outline_entries(view: View, node: Node, filters: Filters, *, fields: bool = False) -> list[OutlineEntry]:
     """What a node contains, in source order. What is local to a function is left out, but tests are not."""
     found: list[OutlineEntry] = []
     pending = [(node, -1)]
     while pending:
         current, depth = pending.pop()
-        if depth >= 0 and filters.allows(current):
+        if depth >= 0 and filters.lists(current, fields=fields):
             found.append(OutlineEntry(**described(current), depth=depth))
         inner = [view.node(edge.target) for edge in view.out_of(current.id, EdgeKind.CONTAINS)] if depth < 20 else []
         inner = [child for child in inner if child.test or depth < 0 or current.kind not in FUNCTIONS]
@@ -42,10 +42,12 @@ def outline_entries(view: View, node: Node, filters: Filters) -> list[OutlineEnt
     return found
 
 
-def outline(view: View, drift: Drift | None, nodes: list[Node], filters: Filters, limit: int) -> Answer[Outlines]:
+def outline(
+    view: View, drift: Drift | None, nodes: list[Node], filters: Filters, limit: int, *, fields: bool
+) -> Answer[Outlines]:
     files: list[Outline] = []
     for node in map(require_file, nodes):
-        symbols = outline_entries(view, node, filters)
+        symbols = outline_entries(view, node, filters, fields=fields)
         coverage = plain(view.file(node.id).coverage)
         files.append(
             Outline(
@@ -77,7 +79,9 @@ def context(
     targets: list[Context] = []
     gaps: list[Gap] = []
     for node in nodes:
-        lists: dict[str, list] = {name: [] for name in ("callers", "callees", "tests", "imports", "dependants")}
+        lists: dict[str, list] = {name: [] for name in ("callers", "callees", "uses", "tests", "imports", "dependants")}
+        inner = (view.node(edge.target) for edge in view.out_of(node.id, EdgeKind.CONTAINS))
+        lists["fields"] = [ref(n) for n in sorted(inner, key=lambda n: n.start_line) if n.kind is NodeKind.FIELD]
         lists["outline"] = outline_entries(view, node, Filters()) if node.kind not in FUNCTIONS else []
         kinship = EdgeKind.OVERRIDES if node.kind == NodeKind.METHOD else EdgeKind.EXTENDS
         lists["bases"], lists["derived"] = (related(view, node.id, kinship, upward=up) for up in (True, False))
@@ -91,6 +95,9 @@ def context(
             lists["callees"] = below.result["callees"]
             reached = (view.node(entry["id"]) for entry in listed(view, walk(view, [node.id])))
             lists["tests"] = [ref(other) for other in reached if other.test and other.kind != NodeKind.FILE]
+            if node.kind is NodeKind.FIELD:
+                above = calls.refs(view, drift, node, 0)
+                lists["uses"] = [use for use in above.result["refs"] if use["edge"] != EdgeKind.CALLS]
             gaps += above.gaps + below.gaps
         sized = {
             key: value
@@ -121,7 +128,7 @@ def deps(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Deps
         p for p, number in together.most_common() if number > 1 and posixpath.dirname(p) == folder and p not in near
     ]
     finder = GapFinder(view, drift)
-    hidden = [g for member in inside for g in finder.hiding_callers(view.node(member)) if g["file"] != node.id]
+    hidden = [g for member in inside for g in finder.hiding_dependants(view.node(member)) if g["file"] != node.id]
 
     def dependencies(found: dict[str, list[Hop]]) -> list[Dependency]:
         return [
@@ -178,6 +185,9 @@ def traverse(
         if _CALLING & set(kinds):
             gaps += finder.hiding_callers(current) if direction != "out" else ()
             gaps += finder.hiding_callees(current) if direction != "in" and current.file else ()
+        if EdgeKind.REFERENCES in kinds:
+            gaps += finder.hiding_uses(current) if direction != "out" else ()
+            gaps += finder.hiding_fields_used(current) if direction != "in" else ()
         for other, hop in steps:
             if other not in depths:
                 depths[other] = depths[current.id] + 1

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import posixpath
 from collections import Counter, defaultdict
+from itertools import chain
 
 from .. import reasons
 from ..drift import Drift, stale_count
-from ..model import EdgeKind, NodeKind, Role
+from ..model import EdgeKind, NodeKind, Role, Via
 from ..queries.gaps import GapFinder
 from ..queries.impact import members
 from ..reports import Answer, answer, capped, cuts, ref
@@ -27,7 +28,8 @@ def architecture(view: View, drift: Drift | None, filters: Filters, limit: int) 
     files = nx.DiGraph()
     files.add_nodes_from(p for p, r in view.files.items() if filters.holds(p, r.language) and not r.test)
     query = """SELECT a.file, b.file, count(*) FROM edges JOIN nodes a ON a.id = source JOIN nodes b ON b.id = target
-        WHERE a.file != b.file AND via NOT IN ('callback', 'argument', 'structure') GROUP BY 1, 2 ORDER BY 1, 2"""
+        WHERE a.file != b.file AND b.kind != 'field' AND via NOT IN ('callback', 'argument', 'flow', 'structure')
+        GROUP BY 1, 2 ORDER BY 1, 2"""
     files.add_weighted_edges_from(row for row in view.db.execute(query) if row[0] in files and row[1] in files)
     numbered = nx.convert_node_labels_to_integers(
         files.to_undirected(), label_attribute="path"
@@ -45,7 +47,7 @@ def architecture(view: View, drift: Drift | None, filters: Filters, limit: int) 
 
     used, home = users(view), dict[str, str]()
     symbols = sorted(
-        (n for n in view.nodes("kind NOT IN ('file', 'external')") if n.file in files),
+        (n for n in view.nodes("kind NOT IN ('file', 'external', 'field')") if n.file in files),
         key=lambda n: (-used[n.id], n.id),
     )
     subsystems: list[Subsystem] = []
@@ -85,19 +87,19 @@ def architecture(view: View, drift: Drift | None, filters: Filters, limit: int) 
     return answer(result, [*cuts(result, limit), *unread(view, drift, filters)], stale_count(drift), limit)
 
 
-def hotspots(view: View, drift: Drift | None, filters: Filters, limit: int) -> Answer[Hotspots]:
-    """Code that much depends on, from many files, and that itself does much."""
+def hotspots(view: View, drift: Drift | None, filters: Filters, limit: int, *, fields: bool) -> Answer[Hotspots]:
+    """Code that much depends on, from many files, and that itself does much. A field's users count as its callers."""
     callers: dict[str, set[tuple[str, str]]] = defaultdict(set)
     callees: Counter[str] = Counter()
-    query = """SELECT DISTINCT source, file, target FROM edges JOIN nodes ON id = source
-        WHERE edges.kind = 'calls' AND via != 'callback'"""
-    for source, file, target in view.db.execute(query):
-        callees[source] += 1
+    query = """SELECT DISTINCT source, file, target, edges.kind = 'calls' FROM edges JOIN nodes ON id = source
+        WHERE (edges.kind = 'calls' AND via != 'callback') OR via IN ('read', 'write')"""
+    for source, file, target, is_call in view.db.execute(query):
+        callees[source] += is_call
         if not view.files[file].test:
             callers[target].add((source, file))
     found: list[Hotspot] = []
-    for node in view.nodes("kind IN ('function', 'method', 'class')"):
-        if filters.allows(node) and node.id in callers:
+    for node in view.nodes("kind IN ('function', 'method', 'class', 'field')"):
+        if filters.lists(node, fields=fields) and node.id in callers:
             inward, size = callers[node.id], node.end_line - node.start_line + 1
             spread = len({file for _, file in inward})
             score = math.sqrt(len(inward) * spread) * math.log2(2 + callees[node.id])
@@ -116,11 +118,13 @@ def hotspots(view: View, drift: Drift | None, filters: Filters, limit: int) -> A
     return answer(result, [*cuts(result, limit), *unread(view, drift, Filters())], stale_count(drift), limit)
 
 
-def orphans(view: View, drift: Drift | None, filters: Filters, limit: int) -> Answer[Orphans]:
-    """Private ones first: a public one may have users in other projects."""
+def orphans(view: View, drift: Drift | None, filters: Filters, limit: int, *, fields: bool) -> Answer[Orphans]:
+    """Private ones first: a public one may have users in other projects. A field is unused if nothing reads it."""
     finder = GapFinder(view, drift)
 
     def is_used(node: Node) -> bool:
+        if node.kind is NodeKind.FIELD:
+            return any(edge.via != Via.WRITE for edge in view.into(node.id, EdgeKind.CALLS, EdgeKind.REFERENCES))
         inside = set(members(view, node))
         uses = (
             edge
@@ -129,13 +133,16 @@ def orphans(view: View, drift: Drift | None, filters: Filters, limit: int) -> An
         )
         return any(edge.source not in inside for edge in uses) or bool(view.out_of(node.id, EdgeKind.OVERRIDES))
 
-    candidates = (n for n in view.nodes("kind IN ('function', 'method', 'class') AND NOT test") if filters.allows(n))
+    kinds = "kind IN ('function', 'method', 'class', 'field') AND NOT test"
+    candidates = (node for node in view.nodes(kinds) if filters.lists(node, fields=fields))
     unused = [
         node
         for node in candidates
         if node.role in (Role.NONE, Role.ACCESSOR) and node.name != "default" and not is_used(node)
     ]
-    found = [described(node) for node in unused if next(finder.hiding_callers(node), None) is None]
+    found = [
+        described(node) for node in unused if not any(chain(finder.hiding_callers(node), finder.hiding_uses(node)))
+    ]
     found.sort(key=lambda entry: entry["public"])
     result = Orphans(orphans=capped(found, limit), orphans_total=len(found), withheld=len(unused) - len(found))
     return answer(result, [*cuts(result, limit), *unread(view, drift, Filters())], stale_count(drift), limit)

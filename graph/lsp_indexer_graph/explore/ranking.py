@@ -13,8 +13,14 @@ from ..view import Node, View
 from . import words
 from .scope import Filters, first_sentence, users
 
-# A symbol's fields, and the weight of a match in each.
-_KIND_WEIGHTS = {NodeKind.FILE: 0.8, NodeKind.VARIABLE: 0.9, NodeKind.TYPE: 0.88, NodeKind.INTERFACE: 0.88}
+_KIND_WEIGHTS = {
+    NodeKind.FIELD: 0.65,
+    NodeKind.FILE: 0.8,
+    NodeKind.VARIABLE: 0.9,
+    NodeKind.TYPE: 0.88,
+    NodeKind.INTERFACE: 0.88,
+}
+# The columns of a symbol's text, and the weight of a match in each.
 FIELDS = {"name": 6.0, "container": 2.0, "signature": 1.0, "summary": 3.5, "doc": 0.8, "path": 1.2, "calls": 0.4}
 _SHOWN_AS = {"container": "name", "summary": "doc"}
 _SATURATION = 4.0
@@ -132,6 +138,6 @@ def is_named(node: Node, query: str) -> bool:
 
 
 def prior(view: View, node: Node, used: int) -> float:
-    """Public and much-used symbols come first; tests, variables and whole files last."""
+    """Public and much-used symbols come first; tests, variables, whole files and fields last."""
     weight = (1.15 if node.public else 1) * (1 + 0.035 * math.log1p(used)) * (0.55 if view.files[node.file].test else 1)
     return weight * _KIND_WEIGHTS.get(node.kind, 1)

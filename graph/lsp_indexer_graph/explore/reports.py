@@ -67,7 +67,10 @@ class Dependency(TypedDict):
 
 
 class Context(TypedDict):
-    """A file has no callers, callees or tests of its own; a symbol has no imports or dependants."""
+    """A file has no callers, callees or tests of its own; a symbol has no imports or dependants.
+
+    Only a class or a type has `fields`, which its `outline` leaves out, and only a field has `uses`.
+    """
 
     symbol: Described
     callers: list[Neighbour]
@@ -82,6 +85,10 @@ class Context(TypedDict):
     derived_total: int
     outline: list[OutlineEntry]
     outline_total: int
+    fields: list[SymbolRef]
+    fields_total: int
+    uses: list[Neighbour]  # its reads and writes
+    uses_total: int
     imports: list[str]
     imports_total: int
     dependants: list[str]

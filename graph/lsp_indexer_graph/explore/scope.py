@@ -41,6 +41,10 @@ class Filters(NamedTuple):
         fits = within(file, self.path) or fnmatchcase(file, self.path)
         return fits and (not self.language or language is None or self.language in (language, language_group(language)))
 
+    def lists(self, node: Node, *, fields: bool) -> bool:
+        """For overviews, which hold fields only when asked: with `fields`, or by their kind."""
+        return self.allows(node) and (node.kind is not NodeKind.FIELD or fields or self.kind == NodeKind.FIELD)
+
     def allows(self, node: Node) -> bool:
         wanted = self.kind in ("", node.kind) and (node.public or not self.public_only)
         return bool(wanted and node.file and self.holds(node.file, node.language))

@@ -249,7 +249,7 @@ addEventListener("keydown", (event) => {
   show("calls");
   $("search").focus();
 });
-const symbols = nodes.filter((node) => node.path && node.kind !== "file").length;
+const symbols = nodes.filter((node) => node.path && !["file", "field"].includes(node.kind)).length;
 $("summary").textContent = `${data.mode} · ${count(files.length, "file")} · ${count(symbols, "symbol")} · ${tally(files).share} of sites accounted for`;
 $("notice").textContent = [data.cut && `This page is ${data.cut}.`, data.stale && `${count(data.stale, "file")} changed since indexing.`].filter(Boolean).join(" ");
 $("notice").hidden = !$("notice").textContent;

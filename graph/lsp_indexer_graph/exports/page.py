@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from importlib import resources
 from itertools import chain
 from typing import Any
 
 from ..drift import Drift, stale_count
-from ..model import EdgeKind
+from ..model import EdgeKind, NodeKind
 from ..queries.hops import incoming, outgoing
 from ..reports import Gap, GapKind, gap
-from ..view import View
+from ..view import Node, View
 from .part import Part
 
 GAPS_KEPT = 4  # for each symbol and direction; the page says when there are more
@@ -33,10 +33,22 @@ def render_part(part: Part, marks: dict[str, str] | None = None) -> str:
     return page.replace("/*data*/", data)
 
 
+def shown(part: Part, marked: Container[str] = ()) -> list[Node]:
+    """The page draws calls, so it holds a field only if that is called, is marked, or is the focus."""
+    return [
+        node
+        for node in part.nodes.values()
+        if node.kind is not NodeKind.FIELD
+        or node == part.focus
+        or node.id in marked
+        or incoming(part.view, node.id, EdgeKind.CALLS)
+    ]
+
+
 def _data(part: Part, marks: dict[str, str]) -> dict[str, Any]:
     """Rows that name one another by position. `page.js` gives their fields names again."""
-    view = part.view
-    number = {node_id: position for position, node_id in enumerate(part.nodes)}
+    view, nodes = part.view, shown(part, marks)
+    number = {node.id: position for position, node in enumerate(nodes)}
     files = {path: position for position, path in enumerate(path for path in view.files if path in number)}
     gaps: dict[tuple[object, ...], int] = {}
     labels: dict[tuple[str, str], int] = {}
@@ -53,7 +65,7 @@ def _data(part: Part, marks: dict[str, str]) -> dict[str, Any]:
     hops = {node_id: part.calls(node_id) for node_id in number}
     callers = Counter(hop.target for found in hops.values() for hop in found)
     rows: list[list[object]] = []
-    for node in part.nodes.values():
+    for node in nodes:
         lost_callers = len(incoming(view, node.id, EdgeKind.CALLS)) - callers[node.id] if part.cut else 0
         lost_callees = len(outgoing(view, node.id, EdgeKind.CALLS)) - len(hops[node.id]) if part.cut else 0
         rows.append(

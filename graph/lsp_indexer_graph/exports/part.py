@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..drift import Drift
 from ..errors import IndexerError
-from ..model import FUNCTIONS, Coverage, Edge, EdgeKind
+from ..model import FUNCTIONS, Coverage, Edge, EdgeKind, NodeKind
 from ..paths import scope, within
 from ..queries.gaps import GapFinder
 from ..queries.hops import Hop, incoming, outgoing, related
@@ -44,7 +44,10 @@ class Part:
 
     @cached_property
     def distances(self) -> dict[str, int]:
-        """The focus, its callers' callers and its callees' callees, each with its number of calls from the focus."""
+        """The focus, its callers' callers and its callees' callees, each with its number of calls from the focus.
+
+        A read or a write of a field that is the focus counts as a call.
+        """
         if self.focus is None:
             return {}
         seeds = [self.focus.id]
@@ -56,6 +59,8 @@ class Part:
             while level and (not self.depth or distance < self.depth):
                 distance += 1
                 ends = {getattr(hop, end) for current in level for hop in step(self.view, current, EdgeKind.CALLS)}
+                if step is incoming and distance == 1 and self.focus.kind is NodeKind.FIELD:
+                    ends |= {edge.source for edge in self.view.into(self.focus.id, EdgeKind.REFERENCES)}
                 level = {i for i in ends - seen if not (file := self.view.node(i).file) or self._holds(file)}
                 seen |= level
                 found |= {i: min(distance, found.get(i, distance)) for i in level}

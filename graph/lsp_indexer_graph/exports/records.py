@@ -13,7 +13,7 @@ from ..view import Node
 from .part import Part
 
 _FILE_FIELDS = (*FileRecord._fields[2:6], *FileRecord._fields[7:12])
-_CSV_TYPES = {"id": ":ID", "public": ":boolean", "test": ":boolean"} | dict.fromkeys(
+_CSV_TYPES = {"id": ":ID", "public": ":boolean", "test": ":boolean", "held": ":boolean"} | dict.fromkeys(
     ("start_line", "end_line", *FileRecord._fields[7:12]), ":int"
 )
 _FORMULA = tuple("=+-@\t\r'")

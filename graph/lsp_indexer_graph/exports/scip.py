@@ -11,6 +11,7 @@ from .part import Part
 
 _KINDS = {
     NodeKind.CLASS: 7,
+    NodeKind.FIELD: 15,
     NodeKind.FILE: 16,
     NodeKind.FUNCTION: 17,
     NodeKind.INTERFACE: 21,
@@ -19,6 +20,8 @@ _KINDS = {
     NodeKind.VARIABLE: 61,
 }
 _DEFINITION, _IMPORT, _TEST = 1, 2, 32
+_ROLES = {Via.IMPORT: _IMPORT, Via.WRITE: 4, Via.READ: 8}
+_SUFFIXES = {NodeKind.FUNCTION: "().", NodeKind.METHOD: "().", NodeKind.VARIABLE: ".", NodeKind.FIELD: "."}
 _UTF8 = 1
 
 
@@ -60,8 +63,7 @@ def _symbols(part: Part) -> dict[str, str]:
         if owner.kind == NodeKind.FILE or not node.id.startswith(owner.id + "."):
             owner = part.nodes[node.file]
         own = node.id.removeprefix(owner.id + ("::" if owner.kind == NodeKind.FILE else "."))
-        suffix = {NodeKind.FUNCTION: "().", NodeKind.METHOD: "().", NodeKind.VARIABLE: "."}.get(node.kind, "#")
-        return descriptors(owner) + _name(own) + suffix
+        return descriptors(owner) + _name(own) + _SUFFIXES.get(node.kind, "#")
 
     def package(node: Node) -> str:
         return f"{language_group(node.language) or '.'} {'.' if node.file else 'external'}"
@@ -95,7 +97,7 @@ def as_scip(part: Part, root_uri: str, version: str) -> bytes:
             occurrences.add((node.start_line, names[node.id], _DEFINITION | _TEST * node.test, extent))
             for edge in leaving[node.id]:
                 if edge.confidence != Confidence.AMBIGUOUS:  # SCIP cannot say "perhaps"
-                    role = _IMPORT if edge.kind == EdgeKind.IMPORTS or edge.via == Via.IMPORT else 0
+                    role = _IMPORT if edge.kind == EdgeKind.IMPORTS else _ROLES.get(edge.via, 0)
                     occurrences |= {(int(line), names[edge.target], role, b"") for line in edge.lines.split()}
         parts = [_field(1, path)]
         for line, name, role, extent in sorted(occurrences):

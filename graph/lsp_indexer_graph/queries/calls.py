@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..drift import Drift, stale_count
 from ..model import EdgeKind, NodeKind
-from ..reports import Answer, Callees, Callers, GapKind, Neighbour, Refs, answer, capped, cut, ref
+from ..reports import Answer, Callees, Callers, Neighbour, Refs, answer, capped, cut, ref
 from ..view import Node, View
 from .gaps import GapFinder
 from .hops import Hop, incoming, outgoing
@@ -37,11 +37,6 @@ def refs(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Refs
             view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.IMPORTS, EdgeKind.EXTENDS, EdgeKind.OVERRIDES
         ),
     )
-    hidden = GapFinder(view, drift).hiding_callers(node)
-    # A use as a value is listed here, and a call by the language is no use in the code.
-    gaps = [
-        *cut("uses", len(found), limit),
-        *(g for g in hidden if g["kind"] not in (GapKind.ESCAPES, GapKind.IMPLICIT)),
-    ]
+    gaps = [*cut("uses", len(found), limit), *GapFinder(view, drift).hiding_uses(node)]
     result = Refs(symbol=ref(node), refs=capped(found, limit), refs_total=len(found))
     return answer(result, gaps, stale_count(drift), limit)

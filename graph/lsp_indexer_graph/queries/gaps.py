@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from .. import reasons
 from ..drift import Drift
-from ..model import FUNCTIONS, Confidence, Coverage, EdgeKind, FileRecord, NodeKind, Openness, Role, Via, language_group
+from ..model import (
+    FUNCTIONS,
+    HELD,
+    Confidence,
+    Coverage,
+    EdgeKind,
+    FileRecord,
+    NodeKind,
+    Openness,
+    Role,
+    language_group,
+)
 from ..reports import Gap, GapKind, gap
 from ..view import Node, Opening, View
-from .hops import incoming, related
+from .hops import Hop, incoming, related, value_uses
 
-# References that name a symbol without handing it to code that could call it.
-_HARMLESS_USES = (Via.TYPE, Via.QUALIFIER, Via.EXPORT, Via.IMPORT)
+_CALLABLE = (*FUNCTIONS, NodeKind.CLASS)
+_TYPES = (NodeKind.INTERFACE, NodeKind.TYPE)
+_MEMBERS = (NodeKind.METHOD, NodeKind.FIELD)
 _UNREAD = (Coverage.SYNTACTIC, Coverage.FAILED, Coverage.SKIPPED)
+_INERT_BASES = ("builtins.object", "builtins.Exception", "abc.ABC", "typing.Generic")
 _MANY = 10
 _STALE = "changed since it was indexed"
 
@@ -25,9 +39,20 @@ class GapFinder:
         self.drift = drift
         self.stale = set(drift.paths if drift else ())
         self._searches: dict[tuple[str, str], list[Opening]] = {}
-        self._by_name: dict[tuple[str, str, bool], list[Gap]] = {}
+        self._by_name: dict[tuple[str, str, NodeKind], list[Gap]] = {}
 
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
+        return self._hiding(node, incoming(self.view, node.id, EdgeKind.CALLS), calls_only=True)
+
+    def hiding_uses(self, node: Node) -> Iterator[Gap]:
+        """What could hide a place that names a node, whether to call it, to read it or to write it."""
+        return self._hiding(node, incoming(self.view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES), calls_only=False)
+
+    def hiding_dependants(self, node: Node) -> Iterator[Gap]:
+        """What depends on a field is what reads or writes it; on anything else, what may run it."""
+        return self.hiding_uses(node) if node.kind is NodeKind.FIELD else self.hiding_callers(node)
+
+    def _hiding(self, node: Node, hops: list[Hop], *, calls_only: bool) -> Iterator[Gap]:
         view = self.view
         if node.file in self.stale:
             yield gap(GapKind.UNREAD, node.file, None, _STALE)
@@ -38,12 +63,12 @@ class GapFinder:
             if node.language != "vue":  # a component is called, like a function
                 return
             node = node._replace(name=node.name.removesuffix(".vue"))
-        known = [(view.node(hop.source).file, hop) for hop in incoming(view, node.id, EdgeKind.CALLS)]
+        known = [(view.node(hop.source).file, hop) for hop in hops]
         yield from (gap(GapKind.UNREAD, file, None, _STALE) for file, _ in known if file in self.stale)
         listed = {(file, line) for file, hop in known if hop.confidence != Confidence.AMBIGUOUS for line in hop.lines}
         for entry in self.entrances(node):
-            yield from self._by_value(entry)
-            yield from self._by_reflection(entry)
+            yield from self._by_value(entry) if calls_only else self._by_unlisted_escape(entry)
+            yield from self._by_reflection(entry, calls_only=calls_only)
             if entry.role not in (Role.SUITE, Role.HOOK) and not (entry.test and entry.name.endswith(")")):
                 for name in (entry.name, *entry.aliases.split()):
                     # An open site that the answer lists already hides nothing.
@@ -63,46 +88,83 @@ class GapFinder:
                     classes.append(child)
         return [node, *classes]
 
-    def _by_value(self, node: Node) -> Iterator[Gap]:
+    def out_of_sight(self, node: Node) -> Iterator[Gap]:
+        """Why code that we cannot see may call or hold a node."""
         if node.implicit:
-            yield gap(
-                GapKind.IMPLICIT, node.file, node.start_line, f"{node.qualname}: {reasons.sentence(node.implicit)}"
-            )
-        if node.escapes:
+            yield _implicit(node)
+        yield from self._escape(node)
+        if node.kind not in _TYPES and node.role != Role.CONSTRUCTOR and not node.implicit:
+            bases = map(self.view.node, related(self.view, node.id, EdgeKind.OVERRIDES, upward=True))
+            yield from (_implicit(base) for base in bases if base.implicit)
+
+    def _escape(self, node: Node) -> Iterator[Gap]:
+        if exit := reasons.exit_of(node.escapes):
+            yield gap(GapKind.ESCAPES, exit.file, exit.line, f"{node.qualname} {exit.how}")
+            yield from [gap(GapKind.UNREAD, exit.file, None, _STALE)] * (exit.file in self.stale)
+        elif node.escapes:
             yield gap(GapKind.ESCAPES, node.file, node.start_line, f"{node.qualname} {reasons.sentence(node.escapes)}")
-        if node.kind in (NodeKind.INTERFACE, NodeKind.TYPE):
+        elif node.kind is NodeKind.FIELD and node.held:
+            reason = f"{node.qualname} is in an object that is handed to code which is not followed"
+            yield gap(GapKind.ESCAPES, node.file, node.start_line, reason)
+        elif node.kind is NodeKind.FIELD and (base := self._library_base(node)):
+            reason = f"{node.qualname} is in a class based on {base.qualname}, which may give other ways to use it"
+            yield gap(GapKind.ESCAPES, node.file, node.start_line, reason)
+
+    def _library_base(self, field: Node) -> Node | None:
+        """Such a base may read a field itself, or offer it by position or by key. Go's embedded types cannot."""
+        owner = self.view.parent(field.id) if field.language != "go" else None
+        bases = map(self.view.node, related(self.view, owner.id, EdgeKind.EXTENDS, upward=True) if owner else ())
+        return next((base for base in bases if not base.file and base.qualname not in _INERT_BASES), None)
+
+    def _by_value(self, node: Node) -> Iterator[Gap]:
+        yield from self.out_of_sight(node)
+        # What a variable or a field holds is followed, but calls of that are not listed under it.
+        is_followed = language_group(node.language) in self.view.followed and node.kind in _CALLABLE
+        if node.kind in _TYPES or (is_followed and not self._is_out_of_date()):
             return
-        bases = related(self.view, node.id, EdgeKind.OVERRIDES, upward=True) if node.role != Role.CONSTRUCTOR else []
-        for base in map(self.view.node, bases):
-            if base.implicit and not node.implicit:
-                yield gap(
-                    GapKind.IMPLICIT, base.file, base.start_line, f"{base.qualname}: {reasons.sentence(base.implicit)}"
-                )
-        for target in (node.id, *bases):
-            for edge in self.view.into(target, EdgeKind.REFERENCES):
-                if edge.via not in _HARMLESS_USES and (target == node.id or not edge.direct):
-                    file = self.view.node(edge.source).file
-                    for line in edge.lines.split():
-                        yield gap(GapKind.ESCAPES, file, int(line), f"{node.qualname} is used as a value")
+        how = "is read, and what it holds may be called" if node.kind is NodeKind.FIELD else "is used as a value"
+        for edge in value_uses(self.view, node.id):
+            file = self.view.node(edge.source).file
+            for line in edge.lines.split():
+                yield gap(GapKind.ESCAPES, file, int(line), f"{node.qualname} {how}")
+
+    def _by_unlisted_escape(self, node: Node) -> Iterator[Gap]:
+        """What gets out of sight with its module or its object, or as a string, can be asked for there by name."""
+        if exit := reasons.exit_of(node.escapes):
+            by_its_decorator = exit.file == node.file and node.start_line <= exit.line <= node.end_line
+            is_unlisted = not by_its_decorator and not value_uses(self.view, node.id)
+        else:
+            is_unlisted = node.kind is NodeKind.FIELD or reasons.code(node.escapes) == reasons.STRING
+        yield from self._escape(node) if is_unlisted else ()
+
+    def _is_out_of_date(self) -> bool:
+        """Any edit can change where a value goes."""
+        return bool(self.stale) or "provisional" in self.view.meta
 
     def _by_spelling(self, name: str, node: Node) -> list[Gap]:
-        key = name, language_group(node.language), node.kind == NodeKind.METHOD
+        key = name, language_group(node.language), node.kind if node.kind in _MEMBERS else NodeKind.FUNCTION
         if key not in self._by_name:
             self._by_name[key] = [*self._open_sites(*key), *self._unread_mentions(*key[:2])]
         owner = self.view.parent(node.id)
-        if node.kind != NodeKind.METHOD and owner is not None and owner.kind in FUNCTIONS:
+        if node.kind not in _MEMBERS and owner is not None and owner.kind in FUNCTIONS:
             return [
                 entry for entry in self._by_name[key] if entry["kind"] == GapKind.UNREAD and entry["file"] == node.file
             ]
         return self._by_name[key]
 
-    def _open_sites(self, name: str, languages: str, method: bool) -> Iterator[Gap]:
+    def _open_sites(self, name: str, languages: str, kind: NodeKind) -> Iterator[Gap]:
         for site in self.view.openings("name = ? AND language_group = ? AND kind != 'reflection'", name, languages):
             # A bare name is never a method, and a called variable holds only functions that escape.
             # Only in Go can a method never take the place of a field.
             variable = site.kind == Openness.DYNAMIC
-            if (site.member and not (variable and languages == "go")) if method else not variable:
-                verb = "use" if site.kind == Openness.USE else "call"
+            if kind is NodeKind.FIELD:
+                fits = site.member
+            elif site.kind is Openness.FIELD:
+                fits = False
+            else:
+                fits = site.member and not (variable and languages == "go") if kind is NodeKind.METHOD else not variable
+            if fits:
+                verb = "use" if site.kind in (Openness.USE, Openness.FIELD) else "call"
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
 
     def _unread_mentions(self, name: str, languages: str) -> Iterator[Gap]:
@@ -116,27 +178,33 @@ class GapFinder:
             if names is None or name in names:
                 yield gap(GapKind.UNREAD, path, None, _STALE)
 
-    def _by_reflection(self, node: Node) -> Iterator[Gap]:
+    def _by_reflection(self, node: Node, *, calls_only: bool) -> Iterator[Gap]:
         owner = self.view.parent(node.id)
         if owner is None or not self.view.lookups or node.role == Role.CONSTRUCTOR:
             return
-        if node.kind != NodeKind.METHOD and owner.kind in FUNCTIONS:
+        if node.kind not in _MEMBERS and owner.kind in FUNCTIONS:
             return  # a local has no name that a lookup could find
-        if node.language == "go" and not node.public:
+        if node.language == "go" and not node.name[:1].isupper():  # not `public`, which nothing in a test file is
             return
+        # For callers the escape is a gap itself.
+        is_held = node.held or (not calls_only and reasons.exit_of(node.escapes) is not None)
         for name in dict.fromkeys(("*", node.name if node.name in self.view.lookups else "*")):
             for site in self._searching(owner, name):
-                prefix, star, suffix = site.name.partition("*")
-                fits = not star or (node.name.startswith(prefix) and node.name.endswith(suffix))
-                is_blind = site.name == "*" and (not site.within or site.within.endswith("/"))
-                if fits and (node.kind == NodeKind.METHOD or not is_blind):
-                    yield gap(GapKind.REFLECTION, site.file, site.line, site.reason)
+                fits = re.fullmatch(".*".join(map(re.escape, site.name.split("*"))), node.name, re.DOTALL)
+                is_blind = site.name == "*" and (site.within in ("", HELD) or site.within.endswith("/"))
+                if site.within == HELD and not (is_held and (site.name != "*" or node.name[:1] not in "_#")):
+                    continue
+                counts = site.member or not calls_only or node.role is Role.ACCESSOR or node.kind is NodeKind.FIELD
+                if fits and counts and (node.kind in _MEMBERS or not is_blind):
+                    is_spelt = site.within == HELD and "*" not in site.name
+                    yield gap(GapKind.UNRESOLVED if is_spelt else GapKind.REFLECTION, site.file, site.line, site.reason)
 
     def _searching(self, owner: Node, name: str) -> list[Opening]:
         """The lookups, of those listed under a name, that could find a member of `owner`."""
         if (owner.id, name) not in self._searches:
             below = [owner.id, *related(self.view, owner.id, EdgeKind.EXTENDS, upward=False)]
             holders = {
+                HELD,
                 *below,
                 *(base for child in below for base in related(self.view, child, EdgeKind.EXTENDS, upward=True)),
             }
@@ -158,13 +226,17 @@ class GapFinder:
         if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
             yield gap(GapKind.UNREAD, node.file, None, _state(record))
         for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
-            if site.kind != Openness.REFLECTION and (site.member or site.kind != Openness.USE):
+            if site.kind not in (Openness.REFLECTION, Openness.FIELD) and (site.member or site.kind != Openness.USE):
                 verb = "use" if site.kind == Openness.USE else "call"
                 subject = f"a {verb} of `{site.name}`" if site.name else "a call"
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, f"{subject}: {site.reason}")
         for edge in self.view.out_of(node.id, EdgeKind.CALLS) if self.stale else ():
             if (file := self.view.node(edge.target).file) in self.stale:
                 yield gap(GapKind.UNREAD, file, None, _STALE)
+
+    def hiding_fields_used(self, node: Node) -> Iterator[Gap]:
+        for site in self.view.openings("file = ? AND owner = ? AND kind = 'field'", node.file, node.id):
+            yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a use of `{site.name}`: {site.reason}")
 
     def unread(self, records: Iterable[FileRecord], stale: Iterable[str]) -> Iterator[Gap]:
         """Many files that no server was asked about make one gap, so that they bury no other."""
@@ -183,6 +255,10 @@ class GapFinder:
             number = sum(count for folder, count in folders.items() if holds(folder, language))
             if number and language != "shell":
                 yield gap(GapKind.UNREAD, None, None, f"{language} is not read, and has {number:,} files here")
+
+
+def _implicit(node: Node) -> Gap:
+    return gap(GapKind.IMPLICIT, node.file, node.start_line, f"{node.qualname}: {reasons.sentence(node.implicit)}")
 
 
 def _state(record: FileRecord) -> str:

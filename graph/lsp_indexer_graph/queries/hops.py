@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..model import Confidence, Edge, EdgeKind, Via, plain
+from ..model import ACCESSES, Confidence, Edge, EdgeKind, Role, Via, plain
 from ..reports import Neighbour, Step, ref
 from ..view import Node, View
 
 _CONFIDENCE = tuple(Confidence)
+# References that name a symbol without handing it to code that could call it.
+_HARMLESS_USES = (Via.TYPE, Via.QUALIFIER, Via.EXPORT, Via.IMPORT, Via.WRITE)
 
 
 class Hop(NamedTuple):
@@ -77,6 +79,15 @@ def outgoing(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
     return _merged(hops)
 
 
+def value_uses(view: View, node_id: str) -> list[Edge]:
+    """The references that take a symbol as a value, by its own name or by that of a method that it overrides."""
+    edges = view.into(node_id, EdgeKind.REFERENCES)
+    if view.node(node_id).role != Role.CONSTRUCTOR:
+        for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True):
+            edges += filter(_virtual, view.into(base, EdgeKind.REFERENCES))
+    return [edge for edge in edges if edge.via not in _HARMLESS_USES]
+
+
 def _virtual(edge: Edge) -> bool:
     return edge.kind in (EdgeKind.CALLS, EdgeKind.REFERENCES) and not edge.direct
 
@@ -91,10 +102,14 @@ def _dispatched(edge: Edge, override: str) -> Hop:
 
 
 def _merged(hops: list[Hop]) -> list[Hop]:
-    """One hop per pair of ends and kind of edge: all its lines, and the label of its surest site."""
-    merged: dict[tuple[str, str, str], Hop] = {}
+    """One hop per pair of ends and kind of edge: all its lines, and the label of its surest site.
+
+    Reads and writes stay apart, from each other and from other uses.
+    """
+    merged: dict[tuple[str, str, EdgeKind, Via | None], Hop] = {}
     for hop in sorted(hops, key=lambda h: (bool(h.dispatch), _CONFIDENCE.index(h.confidence))):
-        first = merged.setdefault(hop[:3], hop)
+        key = hop.source, hop.target, hop.edge, hop.via if hop.via in ACCESSES else None
+        first = merged.setdefault(key, hop)
         if first is not hop:
-            merged[hop[:3]] = first._replace(lines=tuple(sorted({*first.lines, *hop.lines})))
+            merged[key] = first._replace(lines=tuple(sorted({*first.lines, *hop.lines})))
     return list(merged.values())

@@ -10,6 +10,7 @@ from ..errors import IndexerError
 from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Role, Via
 from ..reports import Answer, CallPath, Gap, GapKind, Impact, Note, Reached, answer, capped, cut, gap, ref
 from ..view import Node, View
+from .callbacks import is_passed, unnamed_passes
 from .gaps import GapFinder
 from .hops import Hop, incoming
 
@@ -73,7 +74,7 @@ def walk(
                 if hop.source not in starts and hop.source not in queued:
                     result.reached.setdefault(hop.source, (distance, hop))
                 # A function that calls a callback matters only to those who passed it, and they hold a reference.
-                if hop.via != Via.CALLBACK and hop.source not in queued:
+                if hop.source not in queued and not is_passed(view, hop):
                     result.reached[hop.source] = distance, hop
                     queued.add(hop.source)
                     following.append(hop.source)
@@ -89,7 +90,13 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
         # In a cut-down export, though, the tests around it may be missing.
         ends = (node.test or node.role in (Role.HOOK, Role.FIXTURE)) and "cut" not in view.meta
-        yield from finder.hiding_callers(node._replace(implicit="", escapes="") if ends else node)
+        yield from finder.hiding_dependants(node._replace(implicit="", escapes="") if ends else node)
+    followed = {*found.expanded, *found.frontier}
+    for function, (_, call) in found.reached.items():
+        for hop in unnamed_passes(view, function) if function not in followed else ():
+            if hop.source not in followed:
+                reason = f"this call may pass {view.node(call.target).qualname} to {view.node(function).qualname}"
+                yield gap(GapKind.ESCAPES, view.node(hop.source).file, hop.lines[0], reason)
 
 
 def listed(view: View, found: Walk) -> list[Reached]:

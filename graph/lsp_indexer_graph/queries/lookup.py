@@ -5,19 +5,32 @@ from __future__ import annotations
 import re
 
 from ..errors import IndexerError
-from ..model import EdgeKind, NodeKind
+from ..model import FUNCTIONS, EdgeKind, NodeKind
 from ..view import Node, View
 
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
 
 
-def resolve(view: View, text: str) -> Node:
-    """Accept an id, a qualified name, a bare name, `file:line` or a file's path."""
+def matches(view: View, text: str) -> list[Node]:
+    """All that fits an id, a qualified name, a bare name, `file:line` or a file's path. Fields come last."""
     text = text.encode("utf-8", "replace").decode()
     if node := view.find(text) or view.find(_as_path(text)):
-        return node
-    found = _at_line(view, text) or _named(view, text) or _files(view, text)
-    found = found or _named(view, text.replace("::", ".")) or _files(view, f"{text}.vue")
+        return [node]
+    if found := _at_line(view, text):
+        return found
+    dotted = text.replace("::", ".")
+    others = _named(view, text) or _files(view, text) or _named(view, dotted) or _files(view, f"{text}.vue")
+    fields = _named(view, text, fields=True) or _named(view, dotted, fields=True)
+    if fields and "." in dotted:  # the project's `Request.url` comes before a library's
+        others = [node for node in others if node.file]
+    return others + fields
+
+
+def resolve(view: View, text: str) -> Node:
+    """The one match. A name means a field only if it fits nothing else."""
+    text = text.encode("utf-8", "replace").decode()
+    found = matches(view, text)
+    found = [node for node in found if node.kind is not NodeKind.FIELD] or found
     if len(found) == 1:
         return found[0]
     if found:
@@ -46,6 +59,11 @@ def _at_line(view: View, text: str) -> list[Node]:
     found: list[Node] = []
     for file in _files(view, place[1]):
         around = view.nodes("file = ? AND ? BETWEEN start_line AND end_line", file.id, line)
+        inner = max(
+            (n for n in around if n.kind is not NodeKind.FIELD), key=lambda n: (n.start_line, -n.end_line), default=file
+        )
+        if inner.kind in FUNCTIONS:  # a field that a method assigns does not stand for the line
+            around = [node for node in around if node.kind is not NodeKind.FIELD]
         starting = [node for node in around if node.start_line == line and node.kind != NodeKind.FILE]
         if starting:  # the outermost of those that start here, with any that share the line as its equals
             ids = {node.id for node in starting}
@@ -55,9 +73,10 @@ def _at_line(view: View, text: str) -> list[Node]:
     return found
 
 
-def _named(view: View, text: str) -> list[Node]:
+def _named(view: View, text: str, *, fields: bool = False) -> list[Node]:
     path, _, name = text.rpartition("::")
     nodes = view.nodes("name IN (?, ?) AND kind != 'file'", name.rpartition(".")[2], name)
+    nodes = [node for node in nodes if (node.kind is NodeKind.FIELD) == fields]
     if path:
         files = {file.id for file in _files(view, path)}
         nodes = [node for node in nodes if node.file in files]

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..drift import Drift, stale_count
-from ..model import FUNCTIONS, Coverage, EdgeKind, language_group
+from ..model import FUNCTIONS, Coverage, EdgeKind, NodeKind, language_group
 from ..queries.coverage import counted
-from ..queries.gaps import GapFinder
 from ..queries.impact import walk, walk_gaps
-from ..reasons import RUNNER
+from ..reasons import RUNNER, exit_of
 from ..reports import Answer, Gap, GapKind, GateResult, answer, capped, cuts, gap, ref
 from ..view import Node, View
 from . import risk
+from .breakage import Breakage, Source
 from .diff import Comparison
 from .reports import Diff, Review, Risk, Tests
 from .selection import Selector
@@ -27,6 +27,7 @@ class Sides(NamedTuple):
     stale: int | None = None  # how far the project's index is behind the files
     problems: tuple[str, ...] = ()  # why a side is not what it should be
     other_files: tuple[str, ...] = ()  # changed files that are not source, and that tests may read
+    source: Source = lambda _: None
 
 
 class Gates(NamedTuple):
@@ -59,38 +60,27 @@ def _side_gaps(sides: Sides, comparison: Comparison) -> list[Gap]:
 
 def diff(sides: Sides, limit: int) -> Answer[Diff]:
     comparison = Comparison(sides.base, sides.head)
-    result = comparison.report(sides.label, limit)
-    gaps = [*cuts(result, limit), *_side_gaps(sides, comparison), *_hiding_broken(comparison)]
+    breakage = Breakage(comparison, sides.source)
+    result = comparison.report(sides.label, breakage.callers, limit)
+    gaps = [*cuts(result, limit), *_side_gaps(sides, comparison), *breakage.gaps]
     return answer(result, gaps, sides.stale, limit)
-
-
-def _hiding_broken(comparison: Comparison) -> Iterator[Gap]:
-    before, after = GapFinder(comparison.base, None), GapFinder(comparison.head, None)
-    for change in comparison.changed:
-        if "signature" in change:
-            yield from after.hiding_callers(comparison.new[change["id"]])
-        elif change["change"] == "removed" and not (node := comparison.old[change["id"]]).test:
-            yield from (entry for entry in before.hiding_callers(node) if entry["kind"] != GapKind.ESCAPES)
 
 
 def _seeds(comparison: Comparison) -> list[str]:
     """What changed, and the code that used what is gone."""
-    seeds = [c["id"] for c in comparison.changed if c["change"] != "removed"]
-    for change in comparison.changed:
-        if gone := change["id"] if change["change"] == "removed" else change.get("moved_from"):
-            users = [
-                edge.source
-                for edge in comparison.base.into(
-                    gone, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.IMPORTS
-                )
-            ]
-            # Calls that reached a removed override now run what it overrode.
-            users += [edge.target for edge in comparison.base.out_of(gone, EdgeKind.OVERRIDES)]
-            node, owner = comparison.old[gone], comparison.base.parent(gone)
-            users += [owner.id] if owner and (node.implicit or node.escapes) and not node.test else []
-            seeds += [
-                now for user in users if (now := comparison.now(user)) and (n := comparison.head.find(now)) and n.file
-            ]
+    base, seeds = comparison.base, [c["id"] for c in comparison.changed if c["change"] != "removed"]
+    for node in comparison.gone():
+        uses = base.into(node.id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.IMPORTS)
+        users = [edge.source for edge in uses]
+        # Calls that reached a removed override now run what it overrode.
+        users += [edge.target for edge in base.out_of(node.id, EdgeKind.OVERRIDES)]
+        is_unseen = (node.implicit or node.escapes or node.kind is NodeKind.FIELD) and not node.test
+        holders = [base.parent(node.id)] if is_unseen else []
+        holders += [base.owner_at(exit.file, exit.line)] if (exit := exit_of(node.escapes)) else []
+        users += [holder.id for holder in holders if holder]
+        seeds += [
+            now for user in users if (now := comparison.now(user)) and (n := comparison.head.find(now)) and n.file
+        ]
     return list(dict.fromkeys(seeds))
 
 
@@ -165,7 +155,8 @@ def risk_of(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[R
 
 def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]:
     head, comparison = sides.head, Comparison(sides.base, sides.head)
-    changes, seeds = comparison.report(sides.label, 0), _seeds(comparison)
+    breakage = Breakage(comparison, sides.source)
+    changes, seeds = comparison.report(sides.label, breakage.callers, 0), _seeds(comparison)
     present = [change["id"] for change in comparison.changed if change["change"] != "removed"]
     found = walk(head, present, depth, left_behind=_left_behind(changes))
     affected = chained(head, found)
@@ -178,7 +169,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
         lists[f"{name}_total"], lists[name] = len(lists[name]), capped(lists[name], limit)
 
     side_gaps = _side_gaps(sides, comparison)
-    gaps = [*cuts(lists, limit), *side_gaps, *_hiding_broken(comparison), *walk_gaps(head, None, found)]
+    gaps = [*cuts(lists, limit), *side_gaps, *breakage.gaps, *walk_gaps(head, None, found)]
     unknown = [
         *sides.problems,
         *_doubts(head, sides.stale),
@@ -186,7 +177,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     ]
     unknown += [f"{g['file']} {g['reason']}" for g in side_gaps if g["file"] and _blinds(sides, g["file"])]
     broken = [entry for entry in changes["broken_callers"] if not entry["compatible"]]
-    public = [change for change in comparison.changed if change["public"] and change["change"] != "added"]
+    public = [change for change in comparison.listed if change["public"] and change["change"] != "added"]
     scored = risk.score(
         affected=sum(not head.node(entry["id"]).test for entry in affected),
         public=len(public),

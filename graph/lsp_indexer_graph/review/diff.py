@@ -1,14 +1,12 @@
-"""Compare two graphs: which symbols and calls changed, and who was left behind."""
+"""Compare two graphs: which symbols and calls changed."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from typing import Literal
+from functools import cached_property
 
-from ..model import FUNCTIONS, Coverage, EdgeKind, NodeKind, Openness, Role, Via
-from ..queries.hops import incoming, related
+from ..model import FUNCTIONS, Coverage, NodeKind, Role
 from ..reports import capped, ref
 from ..view import Node, View
 from .reports import BrokenCaller, CallChange, ChangedSymbol, Diff
@@ -18,7 +16,6 @@ _ANSWERED = (Coverage.PRECISE, Coverage.PARTIAL)
 _IDENTITIES: tuple[Callable[[Node], Hashable], ...] = (
     lambda n: (n.file, n.qualname, n.kind, n.signature_hash, n.body_hash),
     lambda n: (n.file, n.qualname, n.kind == NodeKind.FILE),
-    lambda n: (n.name, n.kind, n.signature_hash, n.body_hash),
 )
 
 
@@ -29,17 +26,31 @@ class Comparison:
         self.files = sorted({path for path, _ in base.hashes().items() ^ head.hashes().items()})
         self.old = {node.id: node for path in self.files for node in base.nodes("file = ?", path)}
         self.new = {node.id: node for path in self.files for node in head.nodes("file = ?", path)}
+        self.is_like_with_like = base.has_fields == head.has_fields
+        # A graph with no fields says nothing of them, so the other's are not compared.
+        both = (*self.old.values(), *self.new.values())
+        uncompared = set() if self.is_like_with_like else {node.id for node in both if node.kind is NodeKind.FIELD}
+        for node_id in uncompared:
+            self.old.pop(node_id, None)
+            self.new.pop(node_id, None)
         self.became: dict[str, str] = {}
         for identity in _IDENTITIES:
             self._pair(identity)
+        self._pair(lambda n: (n.name, n.kind, n.signature_hash, n.body_hash), fields=False)
         # A rename, or a move with an edit, is believed only where nothing else fits as well.
-        self._pair(lambda n: (n.kind, n.signature_hash, n.body_hash) if n.end_line > n.start_line else n, alone=True)
-        self._pair(lambda n: (n.qualname, n.kind), alone=True)
+        self._pair(
+            lambda n: (n.kind, n.signature_hash, n.body_hash) if n.end_line > n.start_line else n,
+            alone=True,
+            fields=False,
+        )
+        self._pair(lambda n: (n.qualname, n.kind), alone=True, fields=False)
+        self._pair_fields()
         self._pair_files()
         self.changed = sorted(self._changes(), key=lambda c: (c["file"] or "", c["line"] or 0, c["id"]))
         self.touched = {change["id"] for change in self.changed if self._is_edited(change)}
+        self.listed = [change for change in self.changed if not self._goes_with_owner(change)]
 
-    def _pair(self, identity: Callable[[Node], Hashable], *, alone: bool = False) -> None:
+    def _pair(self, identity: Callable[[Node], Hashable], *, alone: bool = False, fields: bool = True) -> None:
         taken = set(self.became.values())
         sides: dict[Hashable, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))
         for node in (node for node in self.old.values() if node.id not in self.became):
@@ -47,8 +58,24 @@ class Comparison:
         for node in (node for node in self.new.values() if node.id not in taken):
             sides[identity(node)][1].append(node)
         for old, new in sides.values():
+            if not fields and old and old[0].kind is NodeKind.FIELD:
+                continue
             if not alone or (len(old) == len(new) == 1 and old[0].kind != NodeKind.FILE):
                 self.became |= {a.id: b.id for a, b in zip(old, new, strict=False)}
+
+    def _pair_fields(self) -> None:
+        """Many fields are written alike, so one moves only with its owner."""
+        taken = set(self.became.values())
+        fresh = {
+            (owner.id, node.name): node.id
+            for node in self.new.values()
+            if node.kind is NodeKind.FIELD and node.id not in taken and (owner := self.head.parent(node.id))
+        }
+        for node in self.old.values():
+            is_left = node.kind is NodeKind.FIELD and node.id not in self.became
+            owner = self.base.parent(node.id) if is_left else None
+            if owner and (now := fresh.pop((self.became.get(owner.id, ""), node.name), None)):
+                self.became[node.id] = now
 
     def _pair_files(self) -> None:
         """A file that is gone was renamed if its text, or all its symbols, are now in one new file."""
@@ -77,7 +104,8 @@ class Comparison:
                 )
                 if moved:
                     change["moved_from"] = old.id
-                if node.kind in FUNCTIONS and not node.test and _shape(old) != _shape(node):
+                is_read_alike = old.kind is NodeKind.FIELD and node.role is Role.ACCESSOR
+                if node.kind in FUNCTIONS and not node.test and not is_read_alike and _shape(old) != _shape(node):
                     change["old_signature"], change["signature"] = old.signature, node.signature
                 yield change
 
@@ -85,12 +113,32 @@ class Comparison:
         old = self.old.get(change.get("moved_from", ""))
         return old is None or _content(old) != _content(self.new[change["id"]])
 
+    def _goes_with_owner(self, change: ChangedSymbol) -> bool:
+        """A field that was added, removed or moved with its class is no news."""
+        if change["kind"] != NodeKind.FIELD or change["change"] == "modified":
+            return False
+        if change["change"] == "moved":
+            return change["id"] not in self.touched
+        if change["change"] == "removed":
+            return (owner := self.base.parent(change["id"])) is not None and self.now(owner.id) is None
+        return (owner := self.head.parent(change["id"])) is not None and owner.id in self._added
+
+    @cached_property
+    def _added(self) -> set[str]:
+        return self.new.keys() - self.became.values()
+
+    def gone(self) -> Iterator[Node]:
+        """The nodes of the base that are no longer there under their names: the removed and the moved."""
+        for change in self.changed:
+            if node_id := change["id"] if change["change"] == "removed" else change.get("moved_from"):
+                yield self.old[node_id]
+
     def now(self, node_id: str) -> str | None:
         """The id in the head of a node of the base."""
         return self.became.get(node_id) if node_id in self.old else node_id
 
     def calls(self) -> tuple[list[CallChange], list[CallChange]]:
-        """Added and removed. Where only one side had a server's answers, an unedited caller's are not compared."""
+        """Added and removed. Where the sides were not linked in the same way, an unedited caller's are not compared."""
 
         def pairs(view: View, rename: Callable[[str], str]) -> dict[tuple[str, str], set[int]]:
             found: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -106,7 +154,9 @@ class Comparison:
                 for side in (self.base, self.head)
                 if node.file in side.files
             }
-            return len(sides) == 1 or source in self.touched or target in self.touched
+            if not self.is_like_with_like and (end := view.find(target)) and end.kind is NodeKind.FIELD:
+                return False
+            return (self.is_like_with_like and len(sides) == 1) or source in self.touched or target in self.touched
 
         def only(
             view: View, ours: dict[tuple[str, str], set[int]], theirs: dict[tuple[str, str], set[int]]
@@ -117,63 +167,12 @@ class Comparison:
         before, after = pairs(self.base, lambda i: self.became.get(i, i)), pairs(self.head, str)
         return only(self.head, after, before), only(self.base, before, after)
 
-    def broken_callers(self) -> list[BrokenCaller]:
-        found: dict[tuple[str, str], BrokenCaller] = {}
-        for change in self.changed:
-            gone = change["id"] if change["change"] == "removed" else change.get("moved_from")
-            entries = [*(self._survivors(self.old[gone]) if gone else ()), *self._untouched(change)]
-            for entry in entries:
-                found.setdefault((entry["id"], entry["target"]), entry)
-        return sorted(found.values(), key=lambda entry: (entry["compatible"], entry["file"] or "", entry["lines"]))
-
-    def _survivors(self, gone: Node) -> Iterator[BrokenCaller]:
-        head, names = self.head, {gone.name, *gone.aliases.split()}
-        users = {
-            edge.source: edge for edge in self.base.into(gone.id, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.CALLS)
-        }
-        survivors = {now: edge for source, edge in users.items() if (now := self.now(source))}
-        sites = [s for name in names for s in head.openings("name = ? AND kind != 'reflection'", name)]
-        for owner in sorted({*survivors, *(s.owner for s in sites if not s.member and s.owner in self.touched)}):
-            lines = [site.line for site in sites if site.owner == owner and site.kind != Openness.GUESSED]
-            if not lines and owner in survivors and owner not in self.touched:
-                # Unedited code is fine if the name now leads somewhere else in the project, or it never wrote it.
-                reached = (
-                    head.node(edge.target)
-                    for edge in head.out_of(owner, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
-                )
-                if survivors[owner].via not in (
-                    Via.CALLBACK,
-                    Via.ARGUMENT,
-                    Via.PLATFORM,
-                    Via.STRUCTURE,
-                    Via.ALIAS,
-                ) and not any(
-                    node.file and (node.name in names or node.id == self.became.get(gone.id)) for node in reached
-                ):
-                    shift = head.node(owner).start_line - self.base.node(survivors[owner].source).start_line
-                    lines = [int(line) + shift for line in survivors[owner].lines.split()] or [
-                        head.node(owner).start_line
-                    ]
-            if lines:
-                yield _broken(head.node(owner), gone.id, "removed", lines, False)
-
-    def _untouched(self, change: ChangedSymbol) -> Iterator[BrokenCaller]:
-        if "signature" in change and "old_signature" in change:
-            compatible = _only_gains_optionals(change["old_signature"], change["signature"])
-            for hop in incoming(self.head, change["id"], EdgeKind.CALLS):
-                if hop.source not in self.touched and hop.via != Via.FIXTURE:
-                    yield _broken(self.head.node(hop.source), change["id"], "signature", list(hop.lines), compatible)
-            # An override must take whatever its base now takes, optional or not.
-            for node in map(self.head.node, related(self.head, change["id"], EdgeKind.OVERRIDES, upward=False)):
-                if node.id not in self.touched and node.role != Role.CONSTRUCTOR and node.name == change["name"]:
-                    yield _broken(node, change["id"], "override", [node.start_line], False)
-
-    def report(self, label: str, limit: int) -> Diff:
-        (added, removed), broken = self.calls(), self.broken_callers()
+    def report(self, label: str, broken: list[BrokenCaller], limit: int) -> Diff:
+        added, removed = self.calls()
         return Diff(
             base=label,
-            changed=capped(self.changed, limit),
-            changed_total=len(self.changed),
+            changed=capped(self.listed, limit),
+            changed_total=len(self.listed),
             calls_added=capped(added, limit),
             calls_added_total=len(added),
             calls_removed=capped(removed, limit),
@@ -181,12 +180,6 @@ class Comparison:
             broken_callers=capped(broken, limit),
             broken_callers_total=len(broken),
         )
-
-
-def _broken(
-    node: Node, target: str, cause: Literal["removed", "signature", "override"], lines: list[int], compatible: bool
-) -> BrokenCaller:
-    return BrokenCaller(**ref(node), target=target, cause=cause, lines=sorted(set(lines)), compatible=compatible)
 
 
 def _content(node: Node) -> tuple[str, str, bool]:
@@ -200,15 +193,3 @@ def _shape(node: Node) -> str:
         if node.signature.endswith("…")
         else "".join(node.signature.replace(node.name, "", 1).split())
     )
-
-
-def _only_gains_optionals(old: str, new: str) -> bool:
-    start, end = old.rpartition(")")[0], ")" + old.rpartition(")")[2]
-    if not start or not new.startswith(start) or not new.endswith(end) or len(new) <= len(old):
-        return False
-    gained = new[len(start) : len(new) - len(end)]
-    while (flatter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>|=>", "", gained)) != gained:
-        gained = flatter
-    first, *rest = gained.split(",")
-    parameters = rest if not first.strip() else [first, *rest] if start.endswith("(") else [""]
-    return all(re.search(r"=|\?:|^\s*\*|\.\.\.", parameter) for parameter in parameters)

@@ -16,9 +16,10 @@ from operator import or_
 
 from .. import reasons
 from ..drift import Drift
-from ..model import EdgeKind, NodeKind, Role, Via, language_group
+from ..model import FUNCTIONS, EdgeKind, NodeKind, Role, Via, language_group
+from ..queries.callbacks import is_passed, unnamed_passes
 from ..queries.gaps import GapFinder
-from ..queries.hops import incoming, related
+from ..queries.hops import incoming, related, value_uses
 from ..reports import GapKind
 from ..view import Node, View
 
@@ -60,6 +61,7 @@ class Selector:
         self.finder = GapFinder(view, drift)
         self._running: dict[str, int] = {}
         self._contents: dict[str, list[str]] = {}
+        self._escaped: dict[str, bool] = {}
         self._steps: dict[str, list[Widening]] = {}
 
     @cached_property
@@ -175,16 +177,24 @@ class Selector:
 
     def _from_symbol(self, node: Node) -> Iterator[Widening]:
         view = self.view
+        parent = view.parent(node.id)
         for hop in incoming(view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES):
-            if hop.via == Via.CALLBACK or hop.via in _SILENT_USES:
-                continue  # whoever passed the callback holds a reference
+            if hop.via in _SILENT_USES:
+                continue
+            if is_passed(view, hop):  # whoever passed it holds a reference, unless a lookup can find it too
+                if parent is None or parent.kind not in FUNCTIONS:
+                    yield from ((call.source, Why.VALUES) for call in unnamed_passes(view, hop.source))
+                continue
             why = Why.DISPATCH if hop.dispatch else Why.FIXTURES if hop.via == Via.FIXTURE else Why.VALUES
             if hop.edge == EdgeKind.CALLS and node.kind != NodeKind.CLASS:
                 yield hop.source, Why.CALLS if why == Why.VALUES else why
             else:
                 holders = (self._holder(view.node(hop.source).file, line, hop.source) for line in hop.lines)
                 yield from ((holder, Why.CALLS if hop.edge == EdgeKind.CALLS else why) for holder in holders)
-        parent = view.parent(node.id)
+        if (exit := reasons.exit_of(node.escapes)) and (holder := view.owner_at(exit.file, exit.line)):
+            yield self._holder(exit.file, exit.line, holder.id), Why.VALUES
+        if parent is not None and node.kind is NodeKind.FIELD:  # making an object sets fields that no code names
+            yield parent.id, Why.IMPLICIT
         if node.kind in (NodeKind.CLASS, NodeKind.INTERFACE, NodeKind.TYPE):
             yield from (
                 (edge.source, Why.INHERITANCE)
@@ -199,14 +209,25 @@ class Selector:
             yield node.file, Why.IMPORTS
         if parent is not None and (node.test or node.role in (Role.HOOK, Role.SUITE)):
             yield from self._from_test_code(node, parent)
-        elif parent is not None and node.role != Role.FIXTURE and (node.implicit or node.escapes):
+        elif parent is not None and node.role != Role.FIXTURE and (node.implicit or self._is_loose(node, parent)):
             yield from self._from_unseen_callers(node, parent)
         elif parent is not None and node.role == Role.CONSTRUCTOR:
             yield parent.id, Why.IMPLICIT
-        for entry in self.finder.hiding_callers(node):
+        for entry in self.finder.hiding_dependants(node):
             file, line = entry["file"], entry["line"]
             if entry["kind"] in _GAPS and file and not node.test:
                 yield from ((owner, _GAPS[entry["kind"]]) for owner in self._owners(file, line))
+
+    def _is_loose(self, node: Node, parent: Node) -> bool:
+        """Whether it may get out of sight by other hands than those that name it: with its object or its module."""
+        if reasons.exit_of(node.escapes) is None:
+            return bool(node.escapes)
+        if parent.id not in self._escaped:  # a symbol tells of one escape, so its neighbours may show another
+            inner = (self.view.node(edge.target) for edge in self.view.out_of(parent.id, EdgeKind.CONTAINS))
+            self._escaped[parent.id] = any(
+                n.held or (reasons.exit_of(n.escapes) and not value_uses(self.view, n.id)) for n in inner
+            )
+        return self._escaped[parent.id]
 
     def _from_test_code(self, node: Node, parent: Node) -> Iterator[Widening]:
         if node.role == Role.SUITE or (node.role == Role.HOOK and parent.role == Role.SUITE):

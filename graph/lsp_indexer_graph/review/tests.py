@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Via
+from ..queries.callbacks import is_passed
 from ..queries.hops import Hop
 from ..queries.impact import Walk, dependants, listed, members, walk
 from ..reports import Step, capped, ref
@@ -47,7 +48,9 @@ def is_tested(view: View, node_id: str) -> bool:
     for current in order:
         if (node := view.node(current)).test:
             return True
-        fresh = {hop.source for hop in dependants(view, node.id) if hop.via not in (Via.TYPE, Via.CALLBACK)} - seen
+        fresh = {
+            hop.source for hop in dependants(view, node.id) if hop.via != Via.TYPE and not is_passed(view, hop)
+        } - seen
         seen |= fresh
         order += fresh
     return False

@@ -20,7 +20,7 @@ from ..exports.writing import write
 from ..progress import Progress
 from ..project.discovery import find_root
 from ..project.state import State, StrPath, stored
-from ..review.sides import sides_of
+from ..review.sides import sides_of, source_of
 from . import indexing
 from .index import Index
 from .parameters import TARGET, Depth, Limit
@@ -136,7 +136,7 @@ class Change:
         if self.base_graph is not None:
             stale = Index(state.root).status().stale
             with closing(stored(self.base_graph).view()) as base, closing(state.storage.view()) as head:
-                yield Sides(base, head, Path(self.base_graph).name, stale)
+                yield Sides(base, head, Path(self.base_graph).name, stale, source=source_of(head, state.root))
             return
         graph = None if self.graph is None else stored(self.graph)
         with sides_of(state, self.base, self.progress, staged=self.staged, merge_base=merge_base, graph=graph) as sides:

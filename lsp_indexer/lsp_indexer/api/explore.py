@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from lsp_indexer_graph.drift import Drift, stale_count
-from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.explore import reports as r
 from lsp_indexer_graph.reports import Answer, answer, capped, cut
 from lsp_indexer_graph.view import View
@@ -33,6 +32,7 @@ Edges = Annotated[
     Sequence[str],
     Param("Of calls, references, imports, extends, overrides, contains; with commas.", "KIND", ("--edge",)),
 ]
+Fields = Annotated[bool, Param("Include fields.")]
 Budget = Annotated[int, Param("Drop the least central symbols to fit; 0 for no limit.", "N", sizing=Sizing.BUDGET)]
 
 
@@ -118,15 +118,11 @@ class Exploring(OpenedIndex):
         """Where a name is defined, or what is at file:line."""
         from lsp_indexer_graph.explore.reports import Symbols
         from lsp_indexer_graph.explore.scope import described, unread
+        from lsp_indexer_graph.queries.lookup import matches
 
         def find(view: View, drift: Drift | None) -> Answer[Symbols]:
             filters = self._filters(view, where)
-            try:
-                nodes = [self._node(view, name)]
-            except IndexerError as error:
-                if error.code != "ambiguous":
-                    raise
-                nodes = list(map(view.node, error.candidates))
+            nodes = matches(view, self._rooted(view, name)) or [self._node(view, name)]  # which says what is similar
             found = [
                 described(node, whole_doc=len(nodes) == 1) for node in nodes if filters.allows(node) or not any(filters)
             ]
@@ -161,11 +157,15 @@ class Exploring(OpenedIndex):
         Tool("A file's symbols with lines and signatures, in place of reading it. Check `stale`."),
         omit=["path", "language"],
     )
-    def outline(self, *files: File, limit: Limit = 0, **where: Unpack[Where]) -> Answer[r.Outlines]:
+    def outline(
+        self, *files: File, fields: Fields = False, limit: Limit = 0, **where: Unpack[Where]
+    ) -> Answer[r.Outlines]:
         """The symbols of files, with their lines and signatures."""
         from lsp_indexer_graph.explore.describe import outline
 
-        return self._ask(lambda v, drift: outline(v, drift, self._nodes(v, files), self._filters(v, where), limit))
+        return self._ask(
+            lambda v, drift: outline(v, drift, self._nodes(v, files), self._filters(v, where), limit, fields=fields)
+        )
 
     @query(
         Topic.UNDERSTAND,
@@ -259,6 +259,7 @@ class Exploring(OpenedIndex):
             str, Param("How much to show.", "LEVEL", choices=("tree", "summary", "signatures"))
         ] = "summary",
         max_tokens: Budget = 0,
+        fields: Fields = False,
         as_json: bool = False,
         **where: Unpack[Where],
     ) -> Answer[r.CodeMap]:
@@ -266,7 +267,9 @@ class Exploring(OpenedIndex):
         from lsp_indexer_graph.explore.code_map import code_map
 
         return self._ask(
-            lambda view, drift: code_map(view, drift, self._filters(view, where), detail, max_tokens, as_json)
+            lambda view, drift: code_map(
+                view, drift, self._filters(view, where), detail, max_tokens, as_json, fields=fields
+            )
         )
 
     @query(
@@ -288,19 +291,19 @@ class Exploring(OpenedIndex):
         text.hotspots,
         Tool("The code that most depends on, where a change needs most care. Check `complete`."),
     )
-    def hotspots(self, *, limit: Limit = 20, **where: Unpack[Where]) -> Answer[r.Hotspots]:
+    def hotspots(self, *, fields: Fields = False, limit: Limit = 20, **where: Unpack[Where]) -> Answer[r.Hotspots]:
         """The code that most depends on."""
         from lsp_indexer_graph.explore.overview import hotspots
 
-        return self._ask(lambda view, drift: hotspots(view, drift, self._filters(view, where), limit))
+        return self._ask(lambda view, drift: hotspots(view, drift, self._filters(view, where), limit, fields=fields))
 
     @query(
         Topic.ORIENT,
         text.orphans,
         Tool("When cleaning up: symbols that nothing here uses and no gap might reach. Check `public` and `complete`."),
     )
-    def orphans(self, *, limit: Limit = LIMIT, **where: Unpack[Where]) -> Answer[r.Orphans]:
+    def orphans(self, *, fields: Fields = False, limit: Limit = LIMIT, **where: Unpack[Where]) -> Answer[r.Orphans]:
         """Candidates for dead code: nothing uses them, and no gap might."""
         from lsp_indexer_graph.explore.overview import orphans
 
-        return self._ask(lambda view, drift: orphans(view, drift, self._filters(view, where), limit))
+        return self._ask(lambda view, drift: orphans(view, drift, self._filters(view, where), limit, fields=fields))

@@ -59,12 +59,12 @@ class Index(Exploring, Annotating):
         Topic.CALLS,
         text.refs,
         Tool(
-            "Every use of a symbol: calls, values, types, imports, subclasses, overrides. Use it before a rename. "
-            "Check `complete`."
+            "Every use of a symbol: calls, values, types, imports, subclasses, overrides; a field's reads and writes. "
+            "Use it before a rename. Check `complete`."
         ),
     )
     def refs(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Refs]:
-        """Every use of a symbol: calls, uses as a value or type, imports, subclasses and overrides."""
+        """Every use of a symbol: calls, uses as a value or type, imports, subclasses, overrides, reads and writes."""
         return self._ask(lambda view, drift: calls.refs(view, drift, self._node(view, symbol), limit))
 
     @query(

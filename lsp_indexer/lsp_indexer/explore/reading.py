@@ -116,8 +116,27 @@ def find_text(tree: Tree, view: View, drift: Drift | None, query: str, filters: 
             continue
         # In a changed file the index's lines are wrong, so only the file is named.
         around = view.nodes("file = ? AND kind != 'file'", path) if not drift or path not in drift.paths else []
+        around = [node for node in around if node.kind is not NodeKind.FIELD or filters.kind == NodeKind.FIELD]
         file = view.find(path) or Node(
-            path, language, path, NodeKind.FILE, path, path, 1, 1, "", "", False, False, Role.NONE, *[""] * 5
+            path,
+            language,
+            path,
+            NodeKind.FILE,
+            path,
+            path,
+            1,
+            1,
+            "",
+            "",
+            False,
+            False,
+            Role.NONE,
+            "",
+            "",
+            "",
+            "",
+            "",
+            False,
         )
         for number, line in enumerate(text.split("\n"), 1):
             if (column := fold(line).find(query)) >= 0:

@@ -71,7 +71,7 @@ def similar(view: View, query: str, filters: Filters) -> list[Ranked]:
     wanted = _embed(query.encode("utf-8", "replace").decode())
     import numpy as np
 
-    nodes = [node for node in view.nodes("file != '' AND NOT test") if filters.allows(node)]
+    nodes = [node for node in view.nodes("file != '' AND NOT test") if filters.lists(node, fields=False)]
     if not nodes or not query.strip():
         return []
     rows: list[bytes] = []

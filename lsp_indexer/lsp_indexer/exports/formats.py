@@ -60,7 +60,7 @@ def render(part: Part, format: str, limit: int, root: Path | None) -> Rendered:
         return Rendered([records.as_jsonl(part).encode()], len(records.symbols(part)), 0)
     if format == "html":
         calls = sum(len(part.calls(node_id)) for node_id in part.nodes)
-        return Rendered([page.render_part(part).encode()], len(part.nodes), calls)
+        return Rendered([page.render_part(part).encode()], len(page.shown(part)), calls)
     if format in PICTURES:
         drawing = pictures.picture(part, limit, pictures.MERMAID_EDGES if format == "mermaid" else 0)
         text = (pictures.as_mermaid if format == "mermaid" else pictures.as_dot)(drawing).encode()

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 
+from lsp_indexer_graph.model import NodeKind, Role
 from lsp_indexer_servers.questions import Location
 
+from ..flow.names import VARIABLE, Unit
 from ..languages.base import Project
-from ..link.values import VARIABLE, Unit
 from ..scan import scopes
-from ..scan.facts import CALL, DEF, NAME, NOWHERE, PROBE, Def, Site
+from ..scan.facts import CALL, NOWHERE, PROBE, Def, Site, Trait
+from ..scan.terms import Defined, Name
 from .foreign import ForeignNames
 
 
@@ -24,6 +27,7 @@ class AnswerReader:
             if unit.scan.suffix and path not in project.unasked
         }
         self._starts: dict[Unit, dict[int, Def]] = {}
+        self._qualnames: dict[Unit, Counter[str]] = {}
 
     def home(self, path: str) -> Unit | None:
         if path not in self._homes:
@@ -32,6 +36,18 @@ class AnswerReader:
                 relative(os.path.realpath(path)) or ""
             )
         return self._homes[path]
+
+    def symbol(self, place: Location) -> Def | None:
+        home = self.home(place.path)
+        found = self._symbol_at(home, place.position) if home else None
+        return self._in_source(home, found)[1] if home and found else None
+
+    def has_namesake(self, place: Location) -> bool:
+        if (home := self.home(place.path)) is None or (symbol := self._symbol_at(home, place.position)) is None:
+            return False
+        if home not in self._qualnames:
+            self._qualnames[home] = Counter(d.qualname for d in home.scan.defs if d.id)
+        return self._qualnames[home][symbol.qualname] > 1
 
     def targets(self, unit: Unit, site: Site, places: list[Location]) -> list[str]:
         """Servers also name what a variable's type came from. Only what the site itself names is kept."""
@@ -62,25 +78,30 @@ class AnswerReader:
         if site.kind == CALL:
             if site.name != refs[0][1].name:  # imported under another name, so tell the thing from its type's source
                 refs = [
-                    (home, home.scan.defs[d.holder] if d.role == "constructor" and d.holder != NOWHERE else d)
+                    (home, home.scan.defs[d.holder] if d.role is Role.CONSTRUCTOR and d.holder != NOWHERE else d)
                     for home, d in refs
                 ]
                 refs = next(
-                    filter(None, ([r for r in refs if r[1].kind == kind] for kind in ("variable", "class"))), refs
+                    filter(
+                        None, ([r for r in refs if r[1].kind == kind] for kind in (NodeKind.VARIABLE, NodeKind.CLASS))
+                    ),
+                    refs,
                 )
-            refs = [ref for ref in refs if ref[1].kind not in ("interface", "type")] or refs
-        if len(refs) > 1 and site.expr and site.expr[0] == NAME:
-            bindings = scopes.find(unit.scan.scopes, *site.expr[1:])[1]
-            if bindings and all(b.expr and b.expr[0] == DEF for b in bindings):
-                reaching = [unit.scan.defs[b.expr[1]] for b in bindings if b.expr]
+            refs = [ref for ref in refs if ref[1].kind not in (NodeKind.INTERFACE, NodeKind.TYPE)] or refs
+        if len(refs) > 1 and isinstance(name := site.expr, Name):
+            bindings = scopes.find(unit.scan.scopes, name.scope, name.name, name.position)[1]
+            if bindings and all(isinstance(b.expr, Defined) for b in bindings):
+                reaching = [unit.scan.defs[b.expr.index] for b in bindings if isinstance(b.expr, Defined)]
                 return [ref for ref in refs if ref[1] in reaching] or refs
         return [ref for ref in refs if not any(_replaces(other, ref) for other in refs)]
 
     def _symbol_at(self, unit: Unit, position: int) -> Def | None:
         if unit not in self._starts:
-            symbols = [symbol for symbol in unit.scan.defs if symbol.id and "callback" not in symbol.flags]
+            symbols = [symbol for symbol in unit.scan.defs if symbol.id and Trait.CALLBACK not in symbol.traits]
             self._starts[unit] = {
-                d.start: d for d in symbols if d.kind != "variable" or not d.name_at or d.start < d.name_at[0]
+                d.start: d
+                for d in symbols
+                if d.kind not in (NodeKind.VARIABLE, NodeKind.FIELD) or not d.name_at or d.start < d.name_at[0]
             }
             self._starts[unit] |= {at: d for d in symbols for at in d.name_at}
         return self._starts[unit].get(position)
@@ -98,4 +119,4 @@ def _replaces(later: tuple[Unit, Def], earlier: tuple[Unit, Def]) -> bool:
     """In Python a second `def` of a name replaces the first."""
     (unit, new), (other, old) = later, earlier
     same = unit is other and unit.scan.language == "python" and new.qualname == old.qualname
-    return same and new.start > old.start and "conditional" not in new.flags and new.role != "accessor"
+    return same and new.start > old.start and Trait.CONDITIONAL not in new.traits and new.role is not Role.ACCESSOR

@@ -15,13 +15,12 @@ from lsp_indexer_graph.model import language_group
 from lsp_indexer_servers.questions import Outline, Question, Reply
 
 from .. import languages
-from ..link.values import SiteAnswer
 from ..progress import Progress
 from ..project.settings import Settings
 from .failure import Failure
 from .jobs import ServerJob
 from .outlines import OutlineHarvest
-from .questions import SiteHarvest
+from .questions import FileAnswers, SiteHarvest
 
 if TYPE_CHECKING:
     from lsp_indexer_servers.census import CensusJob
@@ -35,7 +34,7 @@ class FileReply(NamedTuple):
     job: ServerJob
     path: str
     reply: Reply
-    answers: dict[int, SiteAnswer] | Outline
+    answers: FileAnswers | Outline | None
 
 
 Replies = list[FileReply]
@@ -127,7 +126,7 @@ class Asker:
             job.prepare(self._scratch, self._progress, offline=offline)
             if job.launch is None:
                 missing[job.server.name] = job
-                replies += [FileReply(job, path, Reply({}, failure=str(job.problem)), {}) for path in paths]
+                replies += [FileReply(job, path, Reply({}, failure=str(job.problem)), None) for path in paths]
                 continue
             total[key] += len(paths)
             if isinstance(harvest, OutlineHarvest):
@@ -147,14 +146,15 @@ class Asker:
 
         def answered(question: Question, reply: Reply) -> None:
             path = by_document[question.document.path]
-            replies.append(FileReply(job, path, reply._replace(found={}), harvest.read(path, reply)))
+            answers = harvest.read(path, reply, withheld=job.server.hierarchy and question.parts is None)
+            replies.append(FileReply(job, path, reply._replace(found={}, reported=None), answers))
             advance()
 
         visible = [path for path in dict.fromkeys([*job.workspace.files, *job.workspace.sees]) if path in harvest.units]
         visible = [path for path in visible if not (harvest.scans[path].suffix and path in harvest.project.unasked)]
         held = {*job.workspace.always_open, *self._touched}
         context = [harvest.document(path) for path in visible if path in held or harvest.scans[path].altered]
-        questions = [harvest.question(path) for path in paths]
+        questions = [harvest.question(path, hierarchy=job.server.hierarchy) for path in paths]
         by_document = {question.document.path: path for question, path in zip(questions, paths, strict=True)}
         return Job(questions, [*context, *harvest.blanks(job.workspace.files)], answered, self._progress.notice)
 
@@ -191,10 +191,13 @@ def take(replies: Replies, harvests: dict[str, Harvest], moved: Callable[[], set
         elif job.group in shaken:
             harvest.excuses[path], tally.unsettled = Cause.CHANGED_MEANWHILE, True
         else:
-            if isinstance(harvest, SiteHarvest) and isinstance(answers, dict):
-                harvest.units[path].answers |= answers
+            asked = job.asked._replace(blind=reply.blind)
+            if isinstance(harvest, SiteHarvest) and isinstance(answers, FileAnswers):
+                harvest.units[path].answers |= answers.sites
+                harvest.units[path].witnessed |= answers.witnessed
+                asked = asked._replace(hierarchy=answers.hierarchy)
             elif isinstance(harvest, OutlineHarvest) and isinstance(answers, Outline):
                 harvest.outlines[path] = answers
-            harvest.asked[path] = job.asked._replace(blind=reply.blind)
+            harvest.asked[path] = asked
     tally.failures = [failed[key] for key in sorted(failed)]
     return tally

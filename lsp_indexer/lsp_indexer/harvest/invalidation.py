@@ -14,7 +14,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..languages.base import Language
-from ..scan.facts import Import, Scan
+from ..scan.facts import Import, Scan, Trait
 
 Shapes = dict[str, list[str]]
 _STARS = "*"  # stands for the modules whose every name a file takes over
@@ -26,7 +26,7 @@ _LIBRARIES_NEVER_RETURN = frozenset(
 
 
 def never_returning(scans: Iterable[Scan]) -> frozenset[str]:
-    return _LIBRARIES_NEVER_RETURN | {d.name for scan in scans for d in scan.defs if "noreturn" in d.flags}
+    return _LIBRARIES_NEVER_RETURN | {d.name for scan in scans for d in scan.defs if Trait.NORETURN in d.traits}
 
 
 def shapes_of(scan: Scan, stops: frozenset[str]) -> Shapes:

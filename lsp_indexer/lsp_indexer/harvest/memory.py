@@ -1,15 +1,24 @@
 """What the graph remembers of a server's answers, so that a later run need not ask again.
 
 Answers are kept per chunk, by the order of its sites, and name their targets by id. So they hold wherever
-the chunk and its targets move.
+the chunk and its targets move. A witnessed call has no site to go by, so it holds until its file is edited.
 """
 
 from __future__ import annotations
 
 import json
+from enum import IntEnum
 from typing import NamedTuple
 
-from ..link.values import SiteAnswer, Unit
+from ..flow.names import SiteAnswer, Unit
+
+
+class Hierarchy(IntEnum):
+    """Whether a server's call hierarchy was asked about a file."""
+
+    UNUSED = 0
+    ASKED = 1
+    WITHHELD = 2  # from this file, for its long chains
 
 
 class Asked(NamedTuple):
@@ -19,12 +28,14 @@ class Asked(NamedTuple):
     version: str = ""
     environment: str = ""
     blind: bool = False
+    hierarchy: Hierarchy = Hierarchy.UNUSED
 
 
 class Memory(NamedTuple):
     asked: Asked
     shapes: dict[str, list[str]]  # by declared name; under "" those of statements that declare nothing
     answers: dict[str, dict[int, SiteAnswer]]  # by chunk key, then by the number of the site within the chunk
+    witnessed: dict[str, dict[int, SiteAnswer]]  # by the key of each chunk whose hierarchy is known, then by position
 
 
 def encode(unit: Unit, asked: Asked, shapes: dict[str, list[str]]) -> str:
@@ -35,15 +46,19 @@ def encode(unit: Unit, asked: Asked, shapes: dict[str, list[str]]) -> str:
         if answered:
             pairs = [(number, table.setdefault(answer, len(table))) for number, answer in answered]
             chunks[unit.scan.chunks[index].key] = [value for pair in pairs for value in pair]
-    return json.dumps([asked, shapes, list(table), chunks], separators=(",", ":"))
+    witnessed = {unit.scan.chunks[index].key: sorted(unit.witnessed[index].items()) for index in sorted(unit.witnessed)}
+    return json.dumps([asked, shapes, list(table), chunks, witnessed], separators=(",", ":"))
 
 
 def decode(text: str) -> Memory | None:
     """None for anything that this version did not write: that only costs asking again."""
     try:
-        asked, shapes, table, chunks = json.loads(text)
+        asked, shapes, table, chunks, witnessed = json.loads(text)
         answers = [tuple(map(str, answer)) for answer in table]
         by_chunk = {key: {n: answers[a] for n, a in zip(f[::2], f[1::2], strict=True)} for key, f in chunks.items()}
-        return Memory(Asked(*asked), {name: list(found) for name, found in shapes.items()}, by_chunk)
+        calls = {key: {int(end): tuple(map(str, answer)) for end, answer in f} for key, f in witnessed.items()}
+        who = Asked(*asked)
+        who = who._replace(hierarchy=Hierarchy(who.hierarchy))
+        return Memory(who, {name: list(found) for name, found in shapes.items()}, by_chunk, calls)
     except (ValueError, TypeError, LookupError, AttributeError):
         return None

@@ -15,6 +15,8 @@ from .memory import Asked
 
 
 class OutlineHarvest:
+    is_followed = False
+
     def __init__(self, name: str, project: Project, scans: dict[str, Scan]) -> None:
         self.name = name
         self.project = project

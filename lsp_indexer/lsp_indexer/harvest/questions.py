@@ -4,23 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import EXTERNAL, FileRecord
-from lsp_indexer_servers.positions import width
 from lsp_indexer_servers.questions import Document, Prerequisite, Question, Reply, Spot
 
+from ..flow.names import VARIABLE, Library, SiteAnswer, Unit
+from ..flow.program import Program
 from ..languages.base import Language, Project
-from ..link.calls import CallLinker, builtin_of
-from ..link.resolver import Resolver
-from ..link.uses import UseLinker
-from ..link.values import FOREIGN, VARIABLE, SiteAnswer, Unit
+from ..languages.libraries import models_of
+from ..link.calls import builtin_of
+from ..link.uses import UsedNames
 from ..scan import scopes
-from ..scan.facts import ATTR, BASE, CALL, IMPORT, MODULE, NAME, NOWHERE, PROBE, RESULT, UNASKED, Scan, Site
-from . import invalidation, memory
+from ..scan.facts import BASE, CALL, MODULE, NOWHERE, PROBE, Note, Scan, Site, Trait
+from ..scan.terms import Attr, Imported, Name, Result
+from . import chains, invalidation, memory, witnesses
 from .answers import AnswerReader
 from .foreign import ForeignNames
-from .memory import Asked, Memory
+from .memory import Asked, Hierarchy, Memory
+
+
+class FileAnswers(NamedTuple):
+    sites: dict[int, SiteAnswer]
+    witnessed: witnesses.ByChunk
+    hierarchy: Hierarchy
 
 
 class SiteHarvest:
@@ -37,6 +45,10 @@ class SiteHarvest:
         self._answers: dict[SiteAnswer, SiteAnswer] = {}  # so that equal answers are one object
         self._stops = invalidation.never_returning(scans.values())
         self.shapes = {path: invalidation.shapes_of(unit.scan, self._stops) for path, unit in self.units.items()}
+
+    @property
+    def is_followed(self) -> bool:
+        return self.language.followed
 
     def recall(self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None) -> None:
         """Take over the answers that still hold. `expected` says who must have given them, if that matters."""
@@ -55,10 +67,25 @@ class SiteHarvest:
         for path, unit in self.units.items():
             known = memories.get(path)
             if known and known.asked.server and (expected is None or known.asked[:3] == expected.get(path, ())[:3]):
-                self.asked[path] = known.asked
-                self._restore(unit, known, changes.stale.get(path, set()), ids)
+                edited = earlier[path].sha256 != unit.scan.sha256
+                if not edited or self._is_asked_alike(unit.scan, known.asked):
+                    self.asked[path] = known.asked
+                    self._restore(unit, known, changes.stale.get(path, set()), ids, edited=edited)
 
-    def _restore(self, unit: Unit, known: Memory, stale: set[int], ids: set[str]) -> None:
+    def _hierarchy_for(self, scan: Scan) -> Hierarchy:
+        is_slow = self.name == "typescript" and chains.has_long_chains(
+            scan.text, self.language.grammar(scan.path + scan.suffix)
+        )
+        return Hierarchy.WITHHELD if is_slow else Hierarchy.ASKED
+
+    def _is_asked_alike(self, scan: Scan, before: Asked) -> bool:
+        return before.hierarchy is Hierarchy.UNUSED or before.hierarchy is self._hierarchy_for(scan)
+
+    def _restore(self, unit: Unit, known: Memory, stale: set[int], ids: set[str], *, edited: bool) -> None:
+        for index, chunk in enumerate(unit.scan.chunks):
+            calls = known.witnessed.get(chunk.key) if index not in stale else None
+            if calls is not None and all(not edited and ids.issuperset(call[1:]) for call in calls.values()):
+                unit.witnessed[index] = calls
         for index, positions in unit.scan.spots.items():
             for number, answer in (
                 known.answers.get(unit.scan.chunks[index].key, {}).items() if index not in stale else ()
@@ -70,40 +97,47 @@ class SiteHarvest:
                 ):
                     unit.answers[positions[number]] = answer
 
-    def resolver(self, units: dict[str, Unit]) -> Resolver:
-        return self.language.resolver(units, self.project)
+    def program(self, units: dict[str, Unit]) -> Program:
+        return self.language.program(units, models_of(self.name), self.project)
 
     @cached_property
-    def _unanswered(self) -> UseLinker:
-        return UseLinker(CallLinker(self.resolver({path: Unit(u.scan) for path, u in self.units.items()})))
+    def _unanswered(self) -> UsedNames:
+        return UsedNames(self.program({path: Unit(unit.scan) for path, unit in self.units.items()}))
 
     def wanted(self, path: str) -> dict[int, Site]:
         """The sites at which a server's answer could matter. This depends on the sources alone."""
         if path not in self._wanted:
-            uses, scan = self._unanswered, self.scans[path]
-            resolver = uses.resolver
-            unit = resolver.units[path] if resolver.units[path].scan is scan else Unit(scan)
+            names, scan = self._unanswered, self.scans[path]
+            program = names.program
+            unit = program.units[path]
 
             def matters(site: Site) -> bool:
-                if site.kind == PROBE and site.note == "tail":
-                    return bool(resolver.lineage(unit, scan.defs[scan.defs[site.owner].holder]).foreign)
-                return site.kind in (BASE, PROBE) or uses.is_worth_asking(site)
+                if site.kind is PROBE and site.note is Note.TAIL:
+                    lineage = program.lineage(scan.defs[scan.defs[site.owner].holder])
+                    return bool(lineage.libraries) or any(program.lineage(cls).computed for cls in lineage.order)
+                return site.kind in (BASE, PROBE) or names.is_worth_asking(site)
 
             named = (
                 s
                 for s in scan.calls
-                if s.kind == CALL and s.name and s.note != UNASKED and s.position not in scan.local_calls
+                if s.kind is CALL and s.name and s.note is not Note.UNASKED and s.position not in scan.local_calls
             )
-            sites = [*filter(matters, scan.uses), *(site for site in named if not builtin_of(resolver, unit, site))]
+            sites = [*filter(matters, scan.uses), *(site for site in named if not builtin_of(program, unit, site))]
             self._wanted[path] = {site.position: site for site in sites}
         return self._wanted[path]
 
     def is_settled(self, path: str) -> bool:
-        return path in self.asked and self.wanted(path).keys() <= self.units[path].answers.keys()
+        if path not in self.asked or (self.asked[path].hierarchy is Hierarchy.ASKED and self._unwitnessed(path)):
+            return False
+        return self.wanted(path).keys() <= self.units[path].answers.keys()
+
+    def _unwitnessed(self, path: str) -> set[int]:
+        unit = self.units[path]
+        return set(range(len(unit.scan.chunks))) - unit.witnessed.keys()
 
     def document(self, path: str) -> Document:
         scan = self.scans[path]
-        tail = scan.tail if scan.tail and any(site.note == "tail" for site in self.wanted(path).values()) else ""
+        tail = scan.tail if scan.tail and any(site.note is Note.TAIL for site in self.wanted(path).values()) else ""
 
         def text() -> str:
             return (scan.sent or scan.text).decode() + tail
@@ -123,57 +157,62 @@ class SiteHarvest:
             or (self.scans[path].skipped and self.scans[path].language == "javascript")
         ]
 
-    def question(self, path: str) -> Question:
+    def question(self, path: str, *, hierarchy: bool) -> Question:
         unit = self.units[path]
-        missing = sorted((at, site) for at, site in self.wanted(path).items() if at not in unit.answers)
+        missing = [(at, self.wanted(path)[at]) for at in sorted(self.wanted(path).keys() - unit.answers.keys())]
         prerequisites: dict[str, Prerequisite | None] = {}
         spots = [
-            Spot(at, at + width(site.name), site.kind == CALL, self._prerequisite(unit.scan, site, prerequisites))
+            Spot(at, site.name, site.kind == CALL, self._prerequisite(unit.scan, site, prerequisites))
             for at, site in missing
         ]
         declared = (
             d for d in unit.scan.defs if d.id and d.parent == NOWHERE and d.name_at and d.name not in ("default", "_")
         )
-        canary = next((d.name_at[0] for d in declared if d.name.isidentifier() and "conditional" not in d.flags), None)
-        return Question(self.document(path), spots, canary)
+        canary = next(
+            (d.name_at[0] for d in declared if d.name.isidentifier() and Trait.CONDITIONAL not in d.traits), None
+        )
+        is_due = hierarchy and self._hierarchy_for(unit.scan) is Hierarchy.ASKED
+        parts = witnesses.own_parts(unit.scan, self._unwitnessed(path)) if is_due else None
+        return Question(self.document(path), spots, canary, parts, self.reader.has_namesake)
 
     def _prerequisite(
         self, scan: Scan, site: Site, prerequisites: dict[str, Prerequisite | None]
     ) -> Prerequisite | None:
         """The dependency that a chain of calls starts from, so that one question settles all if it is missing."""
         root = site.expr
-        while root is not None and root[0] in (ATTR, RESULT):
-            root = root[1] if root[0] == ATTR else scan.calls[root[1]].expr
-        if root is None or root[0] != NAME or site.kind != CALL:
+        while isinstance(root, Attr | Result):
+            root = root.base if isinstance(root, Attr) else scan.calls[root.site].expr
+        if not isinstance(root, Name) or site.kind is not CALL:
             return None
-        scope, bindings = scopes.find(scan.scopes, *root[1:])
-        if scope != MODULE or len(bindings) != 1 or not (given := bindings[0].expr) or given[0] != IMPORT:
+        scope, bindings = scopes.find(scan.scopes, root.scope, root.name, root.position)
+        if scope != MODULE or len(bindings) != 1 or not isinstance(given := bindings[0].expr, Imported):
             return None
-        if root[2] not in prerequisites:
-            resolver = self._unanswered.resolver
-            values = resolver.module(resolver.units[scan.path], given[1])
-            entry = next((i for i in scan.imports if i.local == root[2] and i.module == given[1]), None)
-            is_dependency = values[0][0] == FOREIGN and not resolver.is_standard(values[0][1])
-            prerequisites[root[2]] = (
-                Prerequisite(root[3], entry.start, entry.end)
-                if entry and is_dependency and self.language.infers_results
-                else None
-            )
-        return prerequisites[root[2]]
+        if root.name not in prerequisites:
+            program = self._unanswered.program
+            module = next(iter(program.module(program.units[scan.path], given.module)), None)
+            entry = next((i for i in scan.imports if i.local == root.name and i.module == given.module), None)
+            is_dependency = isinstance(module, Library) and not program.is_standard(module.name)
+            is_due = is_dependency and self.language.infers_results
+            prerequisites[root.name] = Prerequisite(root.position, entry.start, entry.end) if entry and is_due else None
+        return prerequisites[root.name]
 
     @cached_property
     def reader(self) -> AnswerReader:
         return AnswerReader(self.units, self.project, ForeignNames(self.name, self.language, self.project))
 
-    def read(self, path: str, reply: Reply) -> dict[int, SiteAnswer]:
+    def read(self, path: str, reply: Reply, *, withheld: bool) -> FileAnswers:
         unit, wanted, answers = self.units[path], self.wanted(path), {}
         for at, (via, places) in reply.found.items():
             answer = (via, *targets) if places and (targets := self.reader.targets(unit, wanted[at], places)) else ("",)
             answers[at] = self._answers.setdefault(answer, answer)
-        return answers
+        if reply.reported is None:
+            return FileAnswers(answers, {}, Hierarchy.WITHHELD if withheld else Hierarchy.UNUSED)
+        unlisted = witnesses.unlisted(unit.scan, self._unwitnessed(path), reply.reported, self.reader)
+        return FileAnswers(answers, unlisted, Hierarchy.ASKED)
 
     def fail(self, path: str, reason: str, asked: Asked) -> None:
         self.units[path].answers.clear()
+        self.units[path].witnessed.clear()
         self.asked[path], self.failures[path] = asked, reason
 
     def settle(self, *, keep: bool) -> set[str]:
@@ -186,8 +225,7 @@ class SiteHarvest:
         vars(self).pop("reader", None)
         if not keep:
             self._wanted.clear()
-            if uses := vars(self).pop("_unanswered", None):
-                uses.resolver.release()
+            vars(self).pop("_unanswered", None)
         return settled
 
     def swap(self, scan: Scan, record: FileRecord) -> bool:
@@ -196,11 +234,13 @@ class SiteHarvest:
         same = {d.id for d in scan.defs if d.id} == {symbol.id for symbol in record.symbols}
         if known is None or not same or invalidation.shapes_of(scan, self._stops) != self.shapes.get(path):
             return False
+        if not self._is_asked_alike(scan, known.asked):
+            return False
         self.scans[path], self.units[path] = scan, Unit(scan)
         self._wanted.pop(path, None)
+        vars(self).pop("_unanswered", None)
         vars(self).pop("reader", None)
         outer = {index for index, chunk in enumerate(scan.chunks) if not chunk.has_body}
-        self._restore(
-            self.units[path], known, outer, {t for found in known.answers.values() for a in found.values() for t in a}
-        )
+        ids = {target for found in known.answers.values() for answer in found.values() for target in answer}
+        self._restore(self.units[path], known, outer, ids, edited=True)
         return True

@@ -8,13 +8,20 @@ from pathlib import Path
 import lsp_indexer_graph
 import lsp_indexer_servers
 
+from ..languages import libraries
 from ..scan.text import digest
 
 _OWN = Path(__file__).parents[1]
 
 
 def _of(*folders: Path) -> str:
-    return digest(b"".join(path.read_bytes().replace(b"\r", b"") for f in folders for path in sorted(f.rglob("*.py"))))
+    return digest(
+        b"".join(
+            path.read_bytes().replace(b"\r", b"")
+            for f in folders
+            for path in sorted([*f.rglob("*.py"), *f.rglob("*.toml")])
+        )
+    )
 
 
 @cache
@@ -27,4 +34,6 @@ def engine_version() -> str:
 @cache
 def product_version() -> str:
     """Changes with any code that decides what the graph holds."""
-    return engine_version() + _of(_OWN / "link", Path(lsp_indexer_graph.__file__).parent)
+    return engine_version() + _of(
+        _OWN / "flow", _OWN / "link", libraries.folder(), Path(lsp_indexer_graph.__file__).parent
+    )

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from ..scan.syntax import Syntax
 
 if TYPE_CHECKING:
-    from ..link.resolver import Resolver
-    from ..link.values import Unit
+    from ..flow.models import Models
+    from ..flow.names import Unit
+    from ..flow.program import Program
     from ..project.discovery import Tree
     from ..project.settings import Settings
     from ..scan.facts import Scan
@@ -64,10 +65,10 @@ class Project:
 @dataclass(frozen=True, kw_only=True)
 class Language(Syntax):
     project: Callable[[Tree, Settings, list[str]], Project]
-    resolver: Callable[[dict[str, Unit], Any], Resolver]  # from the scanned files, and that project
+    program: Callable[[dict[str, Unit], Models, Any], Program]  # from the scanned files, and that project
     language_id: Callable[[str], str]
+    followed: bool = False  # as its program is
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
-    inheritance_is_virtual: bool = True
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
     structural_types: bool = False  # a change to any member changes the type that holds it
 

@@ -2,321 +2,337 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
-from typing import NamedTuple
+from collections import Counter
 
 from lsp_indexer_graph.causes import Cause
-from lsp_indexer_graph.model import Openness, external_id
+from lsp_indexer_graph.model import Confidence, EdgeKind, NodeKind, Openness, Role, Via, external_id
 
-from ..scan import facts, scopes
-from ..scan.facts import ATTR, CALL, NAME, NOWHERE, Def, Expr, Site
-from .resolver import Resolver
-from .values import (
-    COMPUTED,
-    FOREIGN,
-    FOREIGN_MEMBER,
-    HOLDER,
-    INSTANCE,
-    MAPPING,
-    PACKAGE,
-    PARENT,
-    PARTS,
-    PASSED,
-    SEQUENCE,
-    SUBCLASS,
-    SYMBOL,
-    UNKNOWN,
-    VARIABLE,
-    Ref,
-    Unit,
-    Values,
-)
+from ..flow.constraints import Constraints
+from ..flow.frames import is_function
+from ..flow.names import VARIABLE, Library, Meanings, Unit, definitions
+from ..flow.program import Program
+from ..flow.solver import Solution
+from ..flow.traces import Call, Hit
+from ..flow.values import Box, Definition, LibraryName, LibraryObject, Parent, Text
+from ..scan import scopes
+from ..scan.facts import CALL, Def, Note, Site, Trait
+from ..scan.terms import Attr, Expr, Imported, Name, Super
+from .findings import FEW, NOTHING, Findings, Resolution, SiteClass, Target
+from .reasons import why_unresolved
 
-UNTYPED = Cause.UNTYPED_RECEIVER
-MISSING_IMPORT = Cause.MISSING_IMPORT
-UNDEFINED = Cause.UNDEFINED_NAME
+_EXTRACTED, _INFERRED, _AMBIGUOUS = Confidence
+_CALLS = EdgeKind.CALLS
 _GUESSED = "its targets are inferred, and it may have others"
-_MAX_GUESSES = 12
+_FEW_PASSED = 2  # guesses that callers pass. Their calls are not told apart, so more are likely to be mixed up
+_HOLDERS = (NodeKind.VARIABLE, NodeKind.FIELD)
 
 
-class SiteClass(IntEnum):
-    INTERNAL = 0
-    EXTERNAL = 1
-    DYNAMIC = 2
-    UNRESOLVED = 3
+def builtin_of(program: Program, unit: Unit, site: Site) -> str:
+    return program.builtin(unit, site.name) if site.position in unit.scan.free_calls else ""
 
 
-class Target(NamedTuple):
-    id: str
-    confidence: str
-    via: str
-    direct: bool = False
-    kind: str = "calls"
-    symbol: Def | None = None  # the function that receives the site's arguments
+def written_name(program: Program, unit: Unit, expr: Expr) -> str:
+    """A library's name as its users write it (`os.path.join`), where a server says `posixpath.join`."""
+    root = expr
+    while isinstance(root, Attr):
+        root = root.base
+    if not isinstance(root, Name | Imported) or scopes.is_local(unit.scan, root):
+        return ""
+    meanings = program.denote(unit, expr)
+    return meanings[0].name if len(meanings) == 1 and isinstance(meanings[0], Library) else ""
 
 
-class Resolution(NamedTuple):
-    outcome: SiteClass
-    targets: list[Target]
-    openness: str = ""
-    reason: str = ""
-    provisional: bool = False  # it may change as more callers become known
-
-
-NOTHING = Resolution(SiteClass.INTERNAL, [])
-
-
-def builtin_of(resolver: Resolver, unit: Unit, site: Site) -> str:
-    return resolver.builtin(unit, site.name) if site.position in unit.scan.free_calls else ""
+def _is_holder(symbol: Def) -> bool:
+    return symbol.kind in _HOLDERS or symbol.role is Role.ACCESSOR or Trait.SLOT in symbol.traits
 
 
 class CallLinker:
-    def __init__(self, resolver: Resolver) -> None:
-        self.resolver = resolver
-        self._seen: dict[tuple[object, ...], Resolution] = {}
-        self._reasons: dict[tuple[Unit, int], str] = {}
+    """For the sites of one file."""
 
-    def resolve(self, unit: Unit, site: Site) -> Resolution:
-        if site.kind != CALL:
-            return self._implicit(unit, site)
-        answer = unit.answers.get(site.position) if site.name else None
-        if answer is None and (name := builtin_of(self.resolver, unit, site)):
-            return self._shared(
-                Resolution(SiteClass.EXTERNAL, [Target(external_id(unit.scan.language, name), "extracted", "scope")])
-            )
-        if answer and answer[1:] and answer[1] != VARIABLE:
-            return self._shared(self._answered(unit, site, answer[0], answer[1:]))
-        return self._inferred(
-            unit, site, variable=bool(answer and answer[1:]) or not site.name or site.position in unit.scan.local_calls
-        )
+    def __init__(self, solution: Solution, file: Constraints) -> None:
+        self.solution = solution
+        self.program = solution.program
+        self.file = file
+        self.unit = file.unit
 
-    def _shared(self, found: Resolution) -> Resolution:
-        """Most sites resolve just as many others do, and one object serves them all."""
-        return self._seen.setdefault((found.outcome, found.openness, *found.targets), found)
+    def resolve(self, site: Site, call: Call, found: Findings) -> Resolution:
+        own = [hit for hit in found.hits if hit.via is None]
+        indirect = self.indirect([hit for hit in found.hits if hit.via is not None], own)
+        indirect += [Target(n.symbol.id, EdgeKind.REFERENCES, _INFERRED, n.via) for n in found.named]
+        if site.kind is not CALL:
+            return Resolution(SiteClass.INTERNAL, indirect) if indirect else NOTHING
+        answer = self.unit.answers.get(site.position) if site.name else None
+        if answer is None and (name := builtin_of(self.program, self.unit, site)):
+            resolution = Resolution(SiteClass.EXTERNAL, [self._external(name, _EXTRACTED, Via.SCOPE)])
+        elif answer and answer[1:] and answer[1] != VARIABLE:
+            resolution = self._answered(site, call, own, answer)
+        else:
+            is_variable = bool(answer and answer[1:]) or not site.name or site.position in self.unit.scan.local_calls
+            resolution = self._inferred(site, call, own, found.libraries, is_variable=is_variable)
+        resolution.targets.extend(indirect)
+        return resolution
 
-    def _answered(self, unit: Unit, site: Site, via: str, ids: tuple[str, ...]) -> Resolution:
-        resolver = self.resolver
-        refs, confidence = [resolver.symbols[i] for i in ids if i in resolver.symbols], "extracted"
-        if not refs and (refs := resolver.from_foreign(ids[0].partition("::")[2].partition("::")[2])):
-            via, confidence = "source", "inferred" if len(refs) == 1 else "ambiguous"
-        if not refs:
-            written = self.written_name(unit, site.expr)
-            names = [external_id(unit.scan.language, written)] if written else ids
-            return Resolution(SiteClass.EXTERNAL, [Target(name, "extracted", via) for name in names])
-        direct = self._is_direct(unit, site)
-        targets = [t for ref in refs for t in self._targets(ref, site, confidence, via, direct)]
-        others = [twin for ref in refs for twin in resolver.twins(unit, *ref) if twin not in refs]
-        targets += [t for twin in others for t in self._targets(twin, site, "inferred", "platform", direct)]
-        if any(symbol.kind == "variable" or symbol.role == "accessor" for _, symbol in refs):
-            return self._through(unit, site, targets, [symbol for _, symbol in refs])
-        if site.member and site.expr and site.expr[1] and site.expr[1][0] == facts.SUPER:
-            targets += self._next_in_line(unit, site, targets)
-        members, narrowed = resolver.union_members(unit, site)
-        if any(ref in members for ref in refs):
-            sure = "ambiguous" if narrowed else "inferred"
-            targets += [t for ref in members if ref not in refs for t in self._targets(ref, site, sure, "union", False)]
-        if site.note == "indexed" and not targets:
-            return self._inferred(unit, site, variable=True)
-        if any("slot" in symbol.flags for _, symbol in refs):
-            return Resolution(
-                SiteClass.DYNAMIC, targets, Openness.DYNAMIC, "the callee is a property that holds a function"
-            )
-        return Resolution(SiteClass.INTERNAL, targets)
+    def _external(self, name: str, confidence: Confidence, via: Via) -> Target:
+        return Target(external_id(self.unit.scan.language, name), _CALLS, confidence, via)
 
-    def _next_in_line(self, unit: Unit, site: Site, known: list[Target]) -> list[Target]:
-        """With several bases, `super()` can lead to a class that this one has never heard of."""
-        assert site.expr
-        resolver, own = self.resolver, (unit, unit.scan.defs[site.expr[1][1]])
-        found: dict[str, Target] = {}
-        for child in resolver.descendants.get(own[1], ()):
-            skip = resolver.lineage(*child).order.index(own) + 1
-            for _, method in resolver.methods(*child, site.name, skip):
-                found[method.id] = Target(method.id, "inferred", "super", True, symbol=method)
-        return [target for name, target in found.items() if all(name != other.id for other in known)]
+    def indirect(self, hits: list[Hit], own: list[Hit]) -> list[Target]:
+        """What the language or a library calls for a site."""
+        if not hits:
+            return []
+        overriders, passed = self.solution.overrides.overriders, self.solution.passed
+        virtual = {hit.symbol for hit in (*own, *hits) if not hit.exact}
+        dispatched = {hit.symbol for hit in own}.union(*map(overriders, virtual))
+        hits = [
+            hit
+            for hit in hits
+            if not (hit.via is Via.DECORATOR and (hit.symbol in dispatched or hit.symbol in virtual))
+        ]
+        counts = Counter(via for via, _ in {(hit.via, hit.symbol) for hit in hits})
+        crowded = {via for via, count in counts.items() if count > (_FEW_PASSED if via is Via.FOR else FEW)}
+        is_wide = len({hit.symbol for hit in own}) > FEW
+        targets: list[Target] = []
+        for hit in hits:
+            assert hit.via is not None
+            via = Via.CALLBACK if hit.via in (Via.LIBRARY, Via.CALL) and hit.callee in passed else hit.via
+            is_guess = is_wide if via is Via.CONSTRUCTOR else hit.via in crowded and via is not Via.CALLBACK
+            targets += self._of_hit(hit, _AMBIGUOUS if is_guess else _INFERRED, via)
+        return targets
 
-    def written_name(self, unit: Unit, expr: Expr) -> str:
-        """A library's name as its users write it (`os.path.join`), where a server says `posixpath.join`."""
-        names: list[str] = []
-        while expr is not None and expr[0] == ATTR:
-            names.append(expr[2])
-            expr = expr[1]
-        if expr is None or expr[0] not in (NAME, facts.IMPORT) or scopes.is_local(unit.scan, expr):
-            return ""
-        values = self.resolver.lexical(unit, *expr[1:]) if expr[0] == NAME else self.resolver.denote(unit, expr)
-        return ".".join([values[0][1], *reversed(names)]) if len(values) == 1 and values[0][0] == FOREIGN else ""
+    def _of_hit(self, hit: Hit, confidence: Confidence, via: Via) -> list[Target]:
+        symbol = hit.symbol
+        if symbol.kind in (NodeKind.TYPE, NodeKind.INTERFACE) and not self.program.constructors:
+            return [Target(symbol.id, EdgeKind.REFERENCES, confidence, Via.TYPE)]  # a conversion
+        if is_function(symbol):
+            return [
+                Target(
+                    symbol.id,
+                    _CALLS,
+                    confidence,
+                    via,
+                    hit.exact and symbol.kind is NodeKind.METHOD and self._is_sure(symbol, via),
+                )
+            ]
+        below = () if hit.exact else self.program.descendants.get(symbol, ())
+        return [
+            Target(symbol.id, _CALLS, confidence, via, True),
+            *(Target(c.id, _CALLS, _AMBIGUOUS, via, True) for c in below),
+        ]
 
-    def _is_direct(self, unit: Unit, site: Site) -> bool:
-        """Whether the receiver is `super` or a class named outright, so that no override can take the call."""
-        receiver = site.expr[1] if site.member and site.expr else None
-        if receiver is None or receiver[0] not in (NAME, ATTR, facts.SUPER):
-            return False
-        if receiver[0] != facts.SUPER and not receiver[2].lstrip("_")[:1].isupper():
-            return False
-        values = self.resolver.value(unit, receiver)
-        return bool(values) and all(v[0] == PARENT or (v[0] == SYMBOL and v[2].kind == "class") for v in values)
+    def _is_sure(self, method: Def, via: Via) -> bool:
+        """Whether the receiver's class is known well enough to rule out an override."""
+        return self.program.followed or method.role is Role.CONSTRUCTOR or via is not Via.RECEIVER
 
-    def _targets(
-        self, ref: Ref, site: Site, confidence: str, via: str, direct: bool, *, exact: bool = True
-    ) -> list[Target]:
+    def _named(self, site: Site, symbol: Def, confidence: Confidence, via: Via, *, direct: bool) -> list[Target]:
         """Constructing a class calls the class and the constructors that really run."""
-        unit, symbol = ref
-        if symbol.kind in ("type", "interface") and not self.resolver.constructors:
-            return [Target(symbol.id, confidence, "type", kind="references")]  # a conversion
-        if symbol.kind != "class":
-            if "setter" in symbol.flags or "deleter" in symbol.flags:
-                return []
-            return [Target(symbol.id, confidence, via, direct or symbol.role == "constructor", symbol=symbol)]
-        found = [Target(symbol.id, confidence, via, True)]
-        sure = "ambiguous" if confidence == "ambiguous" else "inferred"
-        for name in self.resolver.constructors:
-            for _, method in self.resolver.methods(unit, symbol, name):
-                if name != "__init__" or "dataclass" not in symbol.flags or method.holder == symbol.index:
-                    found.append(Target(method.id, sure, "constructor", exact, symbol=method))
+        if Trait.SETTER in symbol.traits or Trait.DELETER in symbol.traits:
+            return []
+        if symbol.kind is not NodeKind.CLASS:
+            hit = Hit(symbol, direct or symbol.role is Role.CONSTRUCTOR, None, self.file.known(site.expr))
+            return (
+                [Target(symbol.id, _CALLS, confidence, via, direct)]
+                if symbol.kind in _HOLDERS
+                else self._of_hit(hit, confidence, via)
+            )
+        found = [Target(symbol.id, _CALLS, confidence, via, True)]
+        for name in self.program.constructors:
+            for method in self.program.methods(symbol, name):
+                if name != "__init__" or Trait.GENERATED_INIT not in symbol.traits or method.holder == symbol.index:
+                    found.append(
+                        Target(
+                            method.id,
+                            _CALLS,
+                            max(confidence, _INFERRED, key=[*Confidence].index),
+                            Via.CONSTRUCTOR,
+                            True,
+                        )
+                    )
         return found
 
-    def _through(self, unit: Unit, site: Site, known: list[Target], holders: list[Def]) -> Resolution:
-        """The callee is a variable or a property: an edge to it, and to what it is known to hold."""
-        values = self.resolver.value(unit, site.expr)
-        held = [] if PASSED in values else self._called(values, site, "alias", False)
-        targets = [target._replace(symbol=None) for target in known] + held
-        constant = all("constant" in holder.flags for holder in holders)
-        if constant or (held and UNKNOWN not in values):
-            return Resolution(SiteClass.INTERNAL, targets)
-        return Resolution(SiteClass.DYNAMIC, targets, Openness.DYNAMIC, "the callee is a variable")
+    # With a server's answer
 
-    def _called(self, values: Values, site: Site, via: str, direct: bool) -> list[Target]:
-        targets: list[Target] = []
-        for value in values:
-            if value[0] in (SYMBOL, SUBCLASS):
-                targets += self._targets(value[1:], site, "inferred", via, direct, exact=value[0] == SYMBOL)
-            elif value[0] == PARENT:
-                for name in self.resolver.constructors:
-                    refs = self.resolver.methods(value[1], value[2], name, 1)
-                    targets += [Target(m.id, "inferred", "super", True, symbol=m) for _, m in refs]
-                targets += [
-                    Target(b.id, "inferred", "super", True) for _, b in self.resolver.lineage(*value[1:]).bases[:1]
-                ]
-            elif value[0] in (INSTANCE, PACKAGE):
-                inner = [v for v in self.resolver.called_value(value) if v[0] in (SYMBOL, HOLDER)]
-                targets += [t for v in inner for t in self._targets(v[1:], site, "inferred", via, False)]
-        # What a lookup might find receives the arguments, but is a gap and not an edge.
-        return [target._replace(id="") for target in targets] if COMPUTED in values and not site.member else targets
+    def _answered(self, site: Site, call: Call, own: list[Hit], answer: tuple[str, ...]) -> Resolution:
+        program, via, confidence = self.program, Via(answer[0]), _EXTRACTED
+        symbols = definitions(program.answered(self.unit, site.position))
+        if not symbols:
+            written = written_name(program, self.unit, site.expr)
+            ids = [external_id(self.unit.scan.language, written)] if written else answer[1:]
+            targets = [Target(name, _CALLS, _EXTRACTED, via) for name in ids]
+            return Resolution(SiteClass.EXTERNAL, targets + self._stand_ins(site, own))
+        if symbols[0].id not in answer:
+            via, confidence = Via.SOURCE, _INFERRED if len(symbols) == 1 else _AMBIGUOUS
+        direct = self._is_direct(site)
+        targets = [t for symbol in symbols for t in self._named(site, symbol, confidence, via, direct=direct)]
+        twins = [twin for symbol in symbols for twin in program.twins(self.unit, symbol) if twin not in symbols]
+        targets += [t for twin in twins for t in self._named(site, twin, _INFERRED, Via.PLATFORM, direct=direct)]
+        covered = {*symbols, *twins}.union(*(() if direct else map(self.solution.overrides.overriders, symbols)))
+        others = [hit for hit in own if hit.symbol not in covered]
+        if any(map(_is_holder, symbols)):
+            return self._through(site, call, targets, symbols, others)
+        if site.note is Note.INDEXED and not targets:
+            return self._of_variable(site, call, own, [])
+        if others and not program.checks_types:
+            targets += self._besides(site, symbols, others)
+        return Resolution(SiteClass.INTERNAL, targets)
 
-    def _inferred(self, unit: Unit, site: Site, *, variable: bool) -> Resolution:
-        resolver = self.resolver
-        named = resolver.denote(unit, site.expr)
-        holders = [v for v in named if v[0] == HOLDER or (v[0] == SYMBOL and v[2].role == "accessor")]
-        if holders and PASSED not in named:
-            known = [t for v in holders for t in self._targets(v[1:], site, "inferred", "scope", False)]
-            return self._through(unit, site, known, [v[2] for v in holders])
-        values = resolver.value(unit, site.expr) if holders else named
-        passed, unsure = PASSED in values, PASSED in values or UNKNOWN in values
-        if variable:
-            return self._of_variable(unit, site, values)
-        via = "argument" if passed else resolver.evidence(unit, site.expr)
-        targets = self._called(values, site, via, self._is_direct(unit, site))
-        if passed and not self._is_own_input(unit, site):
-            targets = [t for t in targets if t.symbol is None or t.symbol.kind == "method"]
-        if sum(target.via != "constructor" for target in targets) > _MAX_GUESSES:
-            targets = [target._replace(confidence="ambiguous", symbol=None) for target in targets]
-        foreign = [v for v in values if v[0] in (FOREIGN, FOREIGN_MEMBER)]
-        if any(target.id and target.confidence != "ambiguous" for target in targets):
-            if unsure:
-                return Resolution(SiteClass.INTERNAL, targets, Openness.GUESSED, _GUESSED, passed)
-            return Resolution(SiteClass.INTERNAL, targets)
-        if foreign and not unsure:
-            targets = [Target(external_id(unit.scan.language, v[1]), "inferred", via) for v in foreign]
-            missing = next((v[1] for v in foreign if resolver.is_missing(unit, v[1])), None)
-            if missing is None and via != "fixture" and site.name in resolver.names and foreign[0][0] == FOREIGN_MEMBER:
-                return Resolution(SiteClass.EXTERNAL, targets, Openness.GUESSED, _GUESSED)
-            if missing is None:
-                return Resolution(SiteClass.EXTERNAL, targets)
-            return Resolution(
-                SiteClass.UNRESOLVED, targets, Openness.UNRESOLVED, f"{MISSING_IMPORT}: {resolver.package_of(missing)}"
+    def _stand_ins(self, site: Site, hits: list[Hit]) -> list[Target]:
+        """The project's own objects, where the server knows only a library's type."""
+        if self.program.checks_types and any(hit.symbol.name != site.name for hit in hits):  # functions of a named type
+            return [
+                t
+                for hit in hits
+                for t in self._of_hit(hit, _INFERRED if hit.symbol.name != site.name else _AMBIGUOUS, Via.CALLBACK)
+            ]
+        is_sure = len({hit.symbol for hit in hits}) == 1 and self.file.known(site.receiver) not in self.solution.passed
+        return [
+            t
+            for hit in hits
+            for t in self._of_hit(hit, _INFERRED if is_sure and self._is_likely(site, hit) else _AMBIGUOUS, Via.FLOW)
+        ]
+
+    def _is_likely(self, site: Site, hit: Hit) -> bool:
+        answered = self.program.answered(self.unit, site.position)
+        owners = [meaning.name.rpartition(".")[0] for meaning in answered if isinstance(meaning, Library)]
+        return Trait.SPECIAL in hit.symbol.traits or not any(map(self.program.models.is_built_in, owners))
+
+    def _besides(self, site: Site, symbols: list[Def], hits: list[Hit]) -> list[Target]:
+        """What else reaches a call for which the server named a target."""
+        if isinstance(site.receiver, Super):
+            return [t for hit in hits for t in self._of_hit(hit, _INFERRED, Via.SUPER)]
+        if any(symbol.decorated is not None for symbol in symbols):
+            sure = _INFERRED if len(hits) <= 2 else _AMBIGUOUS
+            return [
+                t
+                for hit in hits
+                for t in self._of_hit(hit, sure if hit.symbol.name != site.name else _AMBIGUOUS, Via.DECORATOR)
+            ]
+        overriders = self.solution.overrides.overriders
+        hits = [
+            hit for hit in hits if hit.exact or overriders(hit.symbol).isdisjoint(symbols)
+        ]  # not what it was narrowed from
+        is_union = all(not hit.exact for hit in hits) and not self.program.may_be_narrowed(self.unit, site)
+        return [
+            t
+            for hit in hits
+            for t in self._of_hit(hit, *((_INFERRED, Via.UNION) if is_union else (_AMBIGUOUS, Via.FLOW)))
+        ]
+
+    def _is_direct(self, site: Site) -> bool:
+        """Whether the receiver is `super` or a class named outright, so that no override can take the call."""
+        if site.receiver is None:
+            return False
+        var = self.file.known(site.receiver)
+        return (
+            var.fixed
+            and bool(var.values)
+            and all(
+                isinstance(v, Parent) or (isinstance(v, Definition) and v.exact and v.symbol.kind is NodeKind.CLASS)
+                for v in var.values
             )
-        receivers = resolver.value(unit, site.expr[1]) if site.member and site.expr else ()
-        if receivers and all(v[0] in (SEQUENCE, MAPPING, PARTS) for v in receivers) and resolver.constructors:
-            return Resolution(SiteClass.EXTERNAL, [])
-        if (unit, site.position) not in self._reasons:
-            self._reasons[unit, site.position] = self._why(unit, site)
-        return Resolution(
-            SiteClass.UNRESOLVED, targets, Openness.UNRESOLVED, self._reasons[unit, site.position], passed
         )
 
-    def _of_variable(self, unit: Unit, site: Site, values: Values) -> Resolution:
-        passed = PASSED in values
-        targets = self._called(values, site, "callback" if passed else "alias", False)
-        if passed and not self._is_own_input(unit, site):
-            targets = []
-        elif passed:
-            targets = [target._replace(via="callback") for target in targets]
-        if not passed and UNKNOWN not in values:
-            if any(target.id for target in targets):
+    def _through(self, site: Site, call: Call, known: list[Target], holders: list[Def], hits: list[Hit]) -> Resolution:
+        """The callee is a variable, a field or a property: an edge to it, and to what it holds."""
+        held = self._of_variable(site, call, hits, [])
+        if all(Trait.CONSTANT in holder.traits for holder in holders):
+            return Resolution(SiteClass.INTERNAL, known + held.targets)
+        return held._replace(targets=known + held.targets)
+
+    # With none
+
+    def _of_variable(self, site: Site, call: Call, hits: list[Hit], libraries: list[str]) -> Resolution:
+        is_passed = call.callee in self.solution.passed
+        is_wide = not is_passed and site.member and len({hit.symbol for hit in hits}) > 4 * FEW
+        names = Counter(symbol.name for symbol in {hit.symbol for hit in hits} if symbol.kind is NodeKind.METHOD)
+        targets: list[Target] = []
+        for hit in hits:  # many methods of one name come from one place, whose receivers may be mixed up
+            is_guess = is_wide or names[hit.symbol.name] > _FEW_PASSED
+            targets += self._of_hit(
+                hit, _AMBIGUOUS if is_guess else _INFERRED, Via.CALLBACK if is_passed else Via.ALIAS
+            )
+        if not is_passed and not call.trace.is_open:
+            if hits and all(hit.symbol.id for hit in hits):
                 return Resolution(SiteClass.INTERNAL, targets)
-            if values and all(v[0] == FOREIGN and self.resolver.is_standard(v[1]) for v in values):
+            if not hits and libraries and all(not name or self.program.is_standard(name) for name in libraries):
                 return Resolution(
-                    SiteClass.EXTERNAL,
-                    [Target(external_id(unit.scan.language, v[1]), "inferred", "alias") for v in values],
+                    SiteClass.EXTERNAL, [self._external(name, _INFERRED, Via.ALIAS) for name in libraries if name]
                 )
-            if values and all(v[0] == PARENT for v in values):
-                return Resolution(SiteClass.EXTERNAL, [])
         reason = "the callee is a variable" if site.name else "the callee is computed"
-        return Resolution(SiteClass.DYNAMIC, targets, Openness.DYNAMIC, reason, passed)
+        return Resolution(SiteClass.DYNAMIC, targets, Openness.DYNAMIC, reason)
 
-    def _is_own_input(self, unit: Unit, site: Site) -> bool:
-        """A parameter, or a field of `self`. Any other object holds one callback, not all that its class was given."""
-        expr = site.expr
-        while expr is not None and expr[0] in (facts.APPLY, facts.ELEMENT):
-            expr = expr[1]
-        if expr is None or expr[0] != ATTR:
-            return expr is not None and expr[0] == NAME
-        receiver = expr[1]
-        if receiver is not None and receiver[0] == NAME:
-            bindings = scopes.find(unit.scan.scopes, *receiver[1:])[1]
-            receiver = bindings[0].expr if bindings else None
-        return receiver is not None and receiver[0] in (facts.SELF, facts.SELF_CLASS)
+    def _spelt(self, site: Site) -> Meanings:
+        """The symbols that the callee's name stands for."""
+        if not site.member:
+            return self.program.denote(self.unit, site.expr) if site.name else ()
+        members = self.solution.members
+        receivers = self.file.known(site.receiver).values
+        return tuple({symbol for member in members.with_inherited(receivers, site.name) for symbol in member.symbols})
 
-    def _why(self, unit: Unit, site: Site) -> str:
-        """Go back along the receiver to the name that it all started from."""
-        expr, answered = site.expr, False
-        for _ in range(100):
-            if expr is None:
-                break
-            if expr[0] in (NAME, ATTR):
-                answered = answered or len(unit.answers.get(expr[3], ())) > 1
-            if expr[0] == NAME:
-                scope, bindings = scopes.find(unit.scan.scopes, *expr[1:])
-                given = bindings[-1].expr if bindings else None
-                if given and given[0] == facts.DEF:
-                    given = next(iter(unit.scan.defs[given[1]].results), None)
-                if scope != NOWHERE and not (given and given[0] == facts.IMPORT):
-                    expr = given
-                    continue
-                for value in () if answered else self.resolver.lexical(unit, *expr[1:]):
-                    if value[0] == FOREIGN and self.resolver.is_missing(unit, value[1]):
-                        return f"{MISSING_IMPORT}: {self.resolver.package_of(value[1])}"
-                    if value == UNKNOWN and (given or expr[2] not in self.resolver.names):
-                        return (
-                            f"{MISSING_IMPORT}: {self.resolver.written(given[1])}"
-                            if given
-                            else f"{UNDEFINED}: {expr[2]}"
-                        )
-                break
-            if expr[0] == facts.RESULT:
-                expr = unit.scan.calls[expr[1]].expr
-            else:
-                expr = expr[1] if expr[0] in (ATTR, facts.ELEMENT, facts.ITEM, facts.APPLY, facts.TYPED) else None
-        return UNTYPED if site.member else f"{UNDEFINED}: {site.name}"
+    def _inferred(
+        self, site: Site, call: Call, own: list[Hit], libraries: list[str], *, is_variable: bool
+    ) -> Resolution:
+        program, spelt = self.program, definitions(self._spelt(site))
+        is_passed = site.member and self.file.known(site.receiver) in self.solution.passed
+        via = program.evidence(self.unit, site.expr)
+        via = Via.ARGUMENT if is_passed and via is Via.RECEIVER and not self._is_declared(site) else via
+        holders = [symbol for symbol in spelt if _is_holder(symbol)]
+        if holders and len(holders) == len(spelt):
+            sure = _INFERRED if len(holders) <= FEW else _AMBIGUOUS
+            known = [t for symbol in holders for t in self._named(site, symbol, sure, via, direct=False)]
+            return self._through(site, call, known, holders, [hit for hit in own if hit.symbol not in holders])
+        if is_variable and not spelt:
+            return self._of_variable(site, call, own, libraries)
+        own = self._distinct(own)
+        most = _FEW_PASSED if is_passed else FEW
+        sure = _INFERRED if len({hit.symbol for hit in own if hit.symbol.id}) <= most else _AMBIGUOUS
+        targets = [t for hit in own for t in self._of_hit(hit, sure, via if hit.symbol in spelt else Via.ALIAS)]
+        if isinstance(site.receiver, Super):
+            targets = [target._replace(direct=True) for target in targets]
+        named = [s for s in spelt if s.decorated is not None and s.kind is not NodeKind.METHOD] + holders
+        targets += [t for symbol in named for t in self._named(site, symbol, sure, via, direct=False)]
+        if any(target.id for target in targets):
+            counted = SiteClass.INTERNAL if sure is _INFERRED or not call.trace.is_open else SiteClass.UNRESOLVED
+            is_open = call.trace.is_open and not (named and not site.member)
+            return Resolution(counted, targets, Openness.GUESSED if is_open else None, _GUESSED * is_open)
+        if own and not call.trace.is_open:
+            return Resolution(SiteClass.DYNAMIC, [], Openness.DYNAMIC, "the callee is a variable")
+        return self._of_library(site, call, libraries, via) or Resolution(
+            SiteClass.UNRESOLVED, [], Openness.UNRESOLVED, why_unresolved(program, self.unit, site)
+        )
 
-    def _implicit(self, unit: Unit, site: Site) -> Resolution:
-        values = self.resolver.callee(unit, site)
-        if site.name and all(len(value) == 1 for value in values):
-            return NOTHING
-        passed = PASSED in values
-        if site.note == "raise":
-            values = tuple(value for value in values if value[0] in (SYMBOL, SUBCLASS))
-        targets = self._called(values, site, site.note, False) if site.name or not passed else []
-        if site.note == "for" and site.name == "__iter__":
-            made = tuple(made for v in values if v[0] == SYMBOL for made in self.resolver.returned(*v[1:]))
-            targets += self._called(self.resolver.operators(made, "__next__"), site, "for", False)
-        return Resolution(SiteClass.INTERNAL, targets if len(targets) <= _MAX_GUESSES else [], provisional=passed)
+    def _is_declared(self, site: Site) -> bool:
+        return self.file.known(site.receiver).accept is not None
+
+    def _distinct(self, hits: list[Hit]) -> list[Hit]:
+        """A call that may run any override needs no second edge that says it may run just this method."""
+        if len(hits) < 2:
+            return hits
+        virtual = {hit.symbol for hit in hits if not hit.exact}
+        return [hit for hit in hits if not (hit.exact and hit.symbol in virtual)]
+
+    def _of_library(self, site: Site, call: Call, libraries: list[str], via: Via) -> Resolution | None:
+        program, names = self.program, [name for name in libraries if name]
+        receivers = self.file.known(site.receiver).values if site.member else frozenset()
+        is_typed = bool(receivers) and all(isinstance(v, LibraryObject | LibraryName | Text | Box) for v in receivers)
+        is_lacking = not libraries and site.name in program.names and any(isinstance(v, Box | Text) for v in receivers)
+        if is_lacking or (not is_typed and (call.trace.is_open or not libraries)):
+            return None
+        types = {
+            v.type if isinstance(v, LibraryObject) else program.text_type
+            for v in receivers
+            if isinstance(v, LibraryObject | Text)
+        }
+        names += [f"{type}.{site.name}" for type in types if type and not names]
+        targets = [self._external(name, _INFERRED, via) for name in sorted(set(names))[:FEW]]
+        if missing := min((name for name in names if program.is_missing(self.unit, name)), default=""):
+            return Resolution(
+                SiteClass.UNRESOLVED,
+                targets,
+                Openness.UNRESOLVED,
+                Cause.MISSING_IMPORT.detailed(program.package_of(missing)),
+            )
+        is_guess = (
+            via is not Via.FIXTURE
+            and site.name in program.names
+            and any(isinstance(v, LibraryObject) for v in receivers)
+        )
+        return Resolution(SiteClass.EXTERNAL, targets, Openness.GUESSED if is_guess else None, _GUESSED * is_guess)

@@ -1,14 +1,15 @@
-"""Link one group of languages: from units to the graph's records."""
+"""Link one group of languages: from the solver's findings to the graph's records."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from lsp_indexer_graph import reasons
 from lsp_indexer_graph.model import (
+    HELD,
     Confidence,
     Edge,
     EdgeKind,
@@ -21,201 +22,245 @@ from lsp_indexer_graph.model import (
     Via,
 )
 
-from ..scan import facts
-from ..scan.facts import CALL, LOOKUP, Def, Scan, Site
-from .calls import NOTHING, CallLinker, Resolution, SiteClass
-from .dispatch import Dispatch
-from .reflection import Reflection
-from .resolver import Resolver
-from .uses import UseLinker
-from .values import HOLDER, SYMBOL, Unit
+from ..flow import exits
+from ..flow.constraints import Constraints
+from ..flow.names import Unit, definitions
+from ..flow.network import Exit, Var
+from ..flow.solver import Solution
+from ..flow.traces import Search
+from ..flow.values import LibraryName, Unknown
+from ..scan.facts import CALL, CODE, END, MODULE, NOWHERE, Def, Note, Scan, Site
+from ..scan.terms import Imported, Name
+from .calls import CallLinker
+from .findings import NOTHING, Resolution, SiteClass, Target, findings
+from .uses import UsedNames, UseLinker
+from .witnessed import witnessed_calls
 
-_ROUNDS = 3  # an argument is followed through one call fewer than this
+_DUCK = "the standard library calls a method of this name on any object that it is given"
 
 
 class Linked(NamedTuple):
     symbols: tuple[Symbol, ...]
     edges: tuple[Edge, ...]
     open_sites: tuple[OpenSite, ...]
-    outcomes: Counter[SiteClass]
+    counts: Counter[SiteClass]
+
+
+class _File:
+    """The edges and open sites of one file, as they are gathered."""
+
+    def __init__(self, scan: Scan) -> None:
+        self.scan = scan
+        self.ids = [definition.id for definition in scan.defs] + [scan.path]  # so that NOWHERE gives the file
+        self.lines: dict[tuple[str, Target], set[int]] = defaultdict(set)
+        self.open_sites: set[OpenSite] = set()
+        self.counts: Counter[SiteClass] = Counter()
+
+    def add(self, site: Site, found: Resolution) -> None:
+        owner, line = self.ids[site.owner], self.scan.line(site.position)
+        for target in found.targets:
+            if target.id and (target.kind is EdgeKind.CALLS or target.id != owner):
+                self.lines[owner, target].add(line)
+        if site.kind is CALL:
+            self.counts[found.counted] += 1
+        if found.openness:
+            self.open_sites.add(OpenSite(owner, self._spelling(site), line, found.openness, site.member, found.reason))
+
+    def _spelling(self, site: Site) -> str:
+        """The name under which an open site counts: for an import that was renamed, the original."""
+        return site.name if site.member else self._originals.get(site.name, site.name)
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        return {i.local: i.member for i in reversed(self.scan.imports) if i.local and i.member not in ("", "default")}
+
+    def search(self, site: Site, search: Search, reason: str = "") -> None:
+        reason = (
+            reason or "a computed lookup" + (f" of `{search.pattern}`" * (search.pattern != "*")) + " could reach it"
+        )
+        place = self.ids[site.owner], search.pattern, self.scan.line(site.position)
+        self.open_sites.add(OpenSite(*place, Openness.REFLECTION, search.is_called, reason, search.within))
+
+    def edges(self) -> list[Edge]:
+        return [
+            Edge(source, t.id, t.kind, t.confidence, t.via, " ".join(map(str, sorted(at))), t.direct)
+            for (source, t), at in self.lines.items()
+        ]
 
 
 class Linker:
-    def __init__(self, resolver: Resolver) -> None:
-        self.resolver = resolver
-        resolver.settle_hierarchy()
-        resolver.forget()  # what was evaluated so far did not know any class's descendants
-        self.calls = CallLinker(resolver)
-        self.uses = UseLinker(self.calls)
-        self.reflection = Reflection(resolver)
-        self.resolved: dict[Unit, list[Resolution]] = {}
-        self.aliases: dict[Def, set[str]] = defaultdict(set)
-        self.dispatch: Dispatch | None = None
+    def __init__(self, solution: Solution) -> None:
+        self.solution = solution
+        self.program = solution.program
+        self.names = UsedNames(self.program)
+        self._resumed_elsewhere: set[Def] = set()  # generators whose result some caller keeps or hands on
 
-    def link_all(self, *, inheritance_is_virtual: bool) -> Iterator[tuple[Unit, Linked]]:
-        self.dispatch = Dispatch(self.resolver, inheritance_is_virtual=inheritance_is_virtual)
-        units = list(self.resolver.units.values())
-        self._resolve_calls(units)
-        self._collect_aliases()
-        _ = self._loose_generators  # needs every file's resolutions, which are let go one by one below
-        for unit in units:
-            symbols = tuple(self._symbol(unit, definition) for definition in _in_order(unit))
-            yield unit, self._link(unit, symbols, self.dispatch.edges.pop(unit, {}).values())
+    def link_all(self) -> Iterator[tuple[Unit, Linked]]:
+        escaped = exits.escaped(self.solution.outside)
+        linked = {
+            unit: self._link(unit, self.solution.overrides.edges.pop(unit, {}).values()) for unit in self.solution.files
+        }
+        for unit, found in linked.items():
+            symbols = (declared(unit.scan, d) for d in _in_order(unit))
+            described = (self._described(d, s, escaped) for d, s in zip(_in_order(unit), symbols, strict=True))
+            yield unit, found._replace(symbols=tuple(described))
 
-    def relink(self, unit: Unit, earlier: Linker, record: FileRecord) -> Linked:
-        """Link one edited file whose declarations are unchanged, with what `earlier` concluded about the rest."""
-        resolver, now = self.resolver, self.resolver.symbols
-        for callee, sites in earlier.resolver.callers.items():
-            kept = [site for site in sites if resolver.units.get(site[0].scan.path) is site[0]]
-            resolver.callers[now[callee.id][1] if callee.id in now else callee] = kept
-        for method, bases in earlier.resolver.overridden.items():
-            if method.id in now:
-                resolver.overridden[now[method.id][1]] = [now[base.id] for _, base in bases if base.id in now]
-        self._resolve_calls([unit])
+    def relink(self, unit: Unit, record: FileRecord) -> Linked:
+        """Link one edited file whose declarations are unchanged, and keep what was concluded about its symbols."""
         known = {symbol.id: symbol for symbol in record.symbols}
         symbols = tuple(
-            declared(unit.scan, d)._replace(
-                implicit=known[d.id].implicit, escapes=known[d.id].escapes, aliases=known[d.id].aliases
+            declared(unit.scan, d)._replace(implicit=k.implicit, escapes=k.escapes, aliases=k.aliases, held=k.held)
+            for d in _in_order(unit)
+            for k in [known[d.id]]
+        )
+        hierarchy = [edge for edge in record.edges if edge.kind in (EdgeKind.EXTENDS, EdgeKind.OVERRIDES)]
+        return self._link(unit, hierarchy)._replace(symbols=symbols)
+
+    def _link(self, unit: Unit, hierarchy: Iterable[Edge]) -> Linked:
+        scan, program, solved = unit.scan, self.program, self.solution.files[unit]
+        file, calls = _File(scan), CallLinker(self.solution, solved)
+        for site, call in zip(scan.calls, solved.calls, strict=True):
+            if site.kind is not CALL and not call.trace.events:
+                continue
+            found = findings(self.solution, call.trace)
+            file.add(site, calls.resolve(site, call, found))
+            self._doubt_answer(file, solved, site)
+            for search in set(found.searches):
+                if search.is_called or search._replace(is_called=True) not in found.searches:
+                    file.search(site, search)
+            if not site.consumed and site.note is not Note.FOR:
+                self._resumed_elsewhere.update(
+                    hit.symbol for hit in found.hits if hit.symbol.yields and hit.via is not Via.FOR
+                )
+        uses = UseLinker(calls, self.names)
+        for site in scan.uses:
+            if (resolution := uses.resolve(site)) is not NOTHING:
+                file.add(site, resolution)
+                self._doubt_answer(file, solved, site)
+            for name in self.solution.quoted(unit) if site.kind is CODE else ():
+                file.search(site, Search(name, ""), f"code that is run from a string could use `{name}`")
+        for site, resolution in witnessed_calls(program, unit):
+            file.add(site, resolution)
+        for field, owner, position in solved.written:
+            if field.id:
+                target = Target(field.id, EdgeKind.REFERENCES, Confidence.INFERRED, Via.WRITE)
+                file.lines[file.ids[owner], target].add(scan.line(position))
+        for extra in program.extra_edges(unit):
+            file.lines[extra.source, Target(extra.target, extra.kind, Confidence.INFERRED, extra.via)].add(extra.line)
+        for entry in scan.imports:
+            for other in program.imported_units(unit, entry.module, entry.member):
+                if other is not unit:
+                    target = Target(other.scan.path, EdgeKind.IMPORTS, Confidence.INFERRED, Via.IMPORT)
+                    file.lines[scan.path, target].add(scan.line(entry.start))
+        edges = [*file.edges(), *hierarchy]
+        edges += [
+            Edge(
+                self._container(unit, d) or file.ids[d.parent],
+                d.id,
+                EdgeKind.CONTAINS,
+                Confidence.EXTRACTED,
+                Via.PARSER,
             )
             for d in _in_order(unit)
-        )
-        return self._link(unit, symbols, [edge for edge in record.edges if edge.kind in ("extends", "overrides")])
-
-    def _resolve_calls(self, units: list[Unit]) -> None:
-        """What a parameter holds depends on the function's callers, so sites that used one are tried again."""
-        resolver = self.resolver
-        again: list[tuple[Unit, int]] = []
-        for unit in units:
-            self.resolved[unit] = [NOTHING] * len(unit.scan.calls)
-            again += [(unit, n) for n, site in enumerate(unit.scan.calls) if site.kind == CALL or not site.name]
-        for number_of_round in range(_ROUNDS):
-            if number_of_round:
-                resolver.next_round()
-            fresh: list[tuple[Def, Unit, Site]] = []
-            for unit, number in again:
-                site, before = unit.scan.calls[number], self.resolved[unit][number]
-                after = self.resolved[unit][number] = self.calls.resolve(unit, site)
-                if after.targets and (site.args or site.keywords):
-                    known = {target.symbol for target in before.targets}
-                    fresh += [(t.symbol, unit, site) for t in after.targets if t.symbol and t.symbol not in known]
-            if not fresh or number_of_round == _ROUNDS - 1:
-                break
-            for callee, unit, site in fresh:
-                resolver.callers[callee].append((unit, site, self._shift(unit, site, callee)))
-            again = [(unit, number) for unit, number in again if self.resolved[unit][number].provisional]
-        # Operators and the like are many, and their operands tell little, so each is tried once.
-        matters = cache(lambda name: not resolver.definers.keys().isdisjoint(resolver.operator_names(name)))
-        for unit in units:
-            for number, site in enumerate(unit.scan.calls):
-                if site.kind != CALL and site.name and matters(site.name):
-                    self.resolved[unit][number] = self.calls.resolve(unit, site)
-
-    def _shift(self, unit: Unit, site: Site, callee: Def) -> int:
-        """1 where the receiver is passed as the first argument: `Base.method(self, x)`."""
-        if callee.kind != "method" or callee.flags & {"staticmethod", "classmethod"} or site.name != callee.name:
-            return 0
-        receiver = site.expr[1] if site.kind == CALL and site.member and site.expr else None
-        if receiver is None or receiver[0] not in (facts.NAME, facts.ATTR) or not receiver[2].lstrip("_")[:1].isupper():
-            return 0
-        return int(any(value[0] == SYMBOL for value in self.resolver.value(unit, receiver)))
-
-    def _collect_aliases(self) -> None:
-        for unit in self.resolver.units.values():
-            scan = unit.scan
-            renamed = [((facts.IMPORT, i.module, i.member), i.local) for i in scan.imports if i.member and i.local]
-            renamed += [((facts.NAME, facts.MODULE, name, facts.END - 1), alias) for name, alias in scan.renames]
-            for expr, alias in renamed:
-                for value in self.resolver.denote(unit, expr) if alias not in (expr[2], "default") else ():
-                    if value[0] in (SYMBOL, HOLDER) and value[2].name != alias:
-                        self.aliases[value[2]].add(alias)
-
-    def _link(self, unit: Unit, symbols: tuple[Symbol, ...], hierarchy: Iterable[Edge]) -> Linked:
-        scan = unit.scan
-        ids = [definition.id for definition in scan.defs] + [scan.path]  # so that NOWHERE gives the file
-        lines: dict[tuple[str, str, str, str, str, bool], set[int]] = defaultdict(set)
-        open_sites: list[OpenSite] = []
-        outcomes: Counter[SiteClass] = Counter()
-        uses = [(site, self.uses.resolve(unit, site)) for site in scan.uses]
-        for site, found in [*zip(scan.calls, self.resolved.pop(unit), strict=True), *uses]:
-            if found is NOTHING:
-                continue
-            owner, line = ids[site.owner], scan.line(site.position)
-            for target in found.targets:
-                if target.id and (target.kind == "calls" or target.id != owner):
-                    lines[owner, target.id, target.kind, target.confidence, target.via, target.direct].add(line)
-            if site.kind == CALL:
-                outcomes[found.outcome] += 1
-            if found.openness:
-                name = self._spelling(unit, site)
-                open_sites.append(OpenSite(owner, name, line, Openness(found.openness), site.member, found.reason))
-        for site in scan.uses:
-            for pattern, within in self.reflection.reach(unit, site) if site.kind == LOOKUP else ():
-                reason = "a computed lookup" + (f" of `{pattern}`" if pattern != "*" else "") + " could reach it"
-                reason = f"code that is run from a string could use `{pattern}`" if site.note == "code" else reason
-                place = ids[site.owner], pattern, scan.line(site.position)
-                open_sites.append(OpenSite(*place, Openness.REFLECTION, True, reason, within))
-        for extra in self.resolver.extra_edges(unit):
-            lines[extra.source, extra.target, extra.kind, "inferred", extra.via, False].add(extra.line)
-        for entry in scan.imports:
-            for other in self.resolver.imported_units(unit, entry.module, entry.member):
-                if other is not unit:
-                    lines[scan.path, other.scan.path, "imports", "inferred", "import", False].add(
-                        scan.line(entry.start)
-                    )
-        edges = [
-            Edge(source, target, EdgeKind(kind), Confidence(sure), Via(via), " ".join(map(str, sorted(at))), direct)
-            for (source, target, kind, sure, via, direct), at in lines.items()
         ]
-        edges += [
-            Edge(self._container(unit, d) or ids[d.parent], d.id, EdgeKind.CONTAINS, Confidence.EXTRACTED, Via.PARSER)
-            for d in _in_order(unit)
-        ]
-        edges += hierarchy
-        return Linked(
-            symbols,
-            tuple(sorted(edges)),
-            tuple(sorted(open_sites, key=lambda site: (site.line, site))),
-            outcomes,
+        return Linked((), tuple(sorted(edges)), tuple(sorted(file.open_sites, key=lambda s: (s.line, s))), file.counts)
+
+    def _doubt_answer(self, file: _File, solved: Constraints, site: Site) -> None:
+        """The server named a member, but the receiver may also be any object that has escaped."""
+        program, solution = self.program, self.solution
+        if not site.member or site.position not in solved.unit.answers or program.checks_types or not program.followed:
+            return
+        if len(program.definers.get(site.name, ())) > 1 and self._may_be_anything(
+            solved.known(site.receiver), site.name
+        ):
+            holders = filter(None, map(program.holder, definitions(program.answered(solved.unit, site.position))))
+            covered = [program.related(holder) for holder in holders]
+            rivals = set(program.definers.get(site.name, ())).difference(*covered)
+            if covered and any(cls in solution.outside.held and program.own(cls, site.name) for cls in rivals):
+                file.search(site, Search(site.name, HELD), f"a use of `{site.name}`: its receiver may have other types")
+
+    def _may_be_anything(self, receiver: Var, name: str) -> bool:
+        pool, members = self.solution.pool, self.solution.members
+        own = frozenset(value for value in receiver.values if not isinstance(value, Unknown | LibraryName))
+        return not pool.anything.isdisjoint(receiver.values) or any(
+            m.is_open for m in members.with_inherited(own, name)
         )
 
     def _container(self, unit: Unit, symbol: Def) -> str:
         """A method that is written apart from its type still belongs to it, where they share a file."""
-        holder = self.resolver.holder(unit, symbol)
-        return holder[1].id if holder and holder[0] is unit and holder[1].parent != symbol.index else ""
+        holder = self.program.holder(symbol)
+        return holder.id if holder and self.program.home[holder] is unit and holder.parent != symbol.index else ""
 
-    def _spelling(self, unit: Unit, site: Site) -> str:
-        """The name under which an open site counts: for an import that was renamed, the original."""
-        if site.member or not site.name:
-            return site.name
-        original = next((entry.member for entry in unit.scan.imports if entry.local == site.name), "")
-        return original if original not in ("", "default") else site.name
+    # What may call a symbol unseen
 
-    @cached_property
-    def _loose_generators(self) -> set[Def]:
-        """Generators whose result some caller keeps or hands on, without iterating over it there and then."""
-        return {
-            target.symbol
-            for unit, resolved in self.resolved.items()
-            for site, found in zip(unit.scan.calls, resolved, strict=True)
-            for target in found.targets
-            if target.symbol and target.symbol.yields and site.note not in ("consumed", "for")
-        }
+    def _described(self, d: Def, symbol: Symbol, escaped: dict[Def, Exit]) -> Symbol:
+        solution, program = self.solution, self.program
+        holder = program.holder(d)
+        is_held = holder in solution.outside.held if program.followed else d.kind is NodeKind.METHOD
+        is_duck = is_held and d.kind is NodeKind.METHOD and d.name in program.duck_methods
+        escapes = solution.handed_over.get(d, "")
+        if not escapes and program.followed and (exit := escaped.get(d)) and d.kind is not NodeKind.FIELD:
+            how = f"{exit.way}: {exit.detail}" if exit.detail else exit.way
+            where = program.units.get(exit.path, program.home[d]).scan
+            escapes = reasons.escaped(where.path, where.line(exit.position if exit.path else d.start), how)
+        return symbol._replace(
+            implicit=d.implicit
+            or solution.overrides.implicit.get(d)
+            or program.entry_points.get(d)
+            or self._resumed(d)
+            or _DUCK * is_duck,
+            escapes=escapes or self._by_string(d, is_held=is_held),
+            aliases=" ".join(sorted(self._aliases.get(d, ()))),
+            held=is_held and d.kind in (NodeKind.METHOD, NodeKind.FIELD),
+        )
 
     def _resumed(self, symbol: Def) -> str:
-        unseen = symbol.role == "accessor" or self.resolver.overridden.get(symbol)  # its callers are not in our list
-        loose = symbol.yields and (unseen or symbol in self._loose_generators)
-        return reasons.GENERATOR if loose else ""
+        unseen = symbol.role is Role.ACCESSOR or self.solution.overrides.overridden.get(symbol)  # by their callers
+        return reasons.GENERATOR if symbol.yields and (unseen or symbol in self._resumed_elsewhere) else ""
 
-    def _symbol(self, unit: Unit, d: Def) -> Symbol:
-        assert self.dispatch
-        return declared(unit.scan, d)._replace(
-            implicit=d.implicit
-            or self.dispatch.implicit.get(d)
-            or self.resolver.entry_points.get(d)
-            or self._resumed(d),
-            escapes=d.escapes or self.resolver.handed_over(unit, d) or self.reflection.by_string(d),
-            aliases=" ".join(sorted(self.aliases.get(d, ()))),
-        )
+    @cached_property
+    def _aliases(self) -> dict[Def, set[str]]:
+        found: dict[Def, set[str]] = defaultdict(set)
+        for unit in self.program.units.values():
+            scan = unit.scan
+            imported = [
+                (Imported(i.module, i.member), i.local)
+                for i in scan.imports
+                if i.member and i.local not in ("", i.member)
+            ]
+            for expr, alias in (*imported, *((Name(MODULE, name, END - 1), alias) for name, alias in scan.renames)):
+                for symbol in definitions(self.program.denote(unit, expr)):
+                    found[symbol].update({alias} - {symbol.name, "default"})
+        return found
+
+    @cached_property
+    def _in_strings(self) -> dict[str, str]:
+        """Where code looks up names that we cannot follow, any string may be one of them."""
+        return {
+            name: path for path, unit in sorted(self.program.units.items(), reverse=True) for name in unit.scan.strings
+        }
+
+    @cached_property
+    def _escaped_names(self) -> set[str]:
+        return self.solution.outside.escaped_names() if self.solution.lookups.by_escaped_name else set()
+
+    def _by_string(self, symbol: Def, *, is_held: bool) -> str:
+        lookups = self.solution.lookups
+        if symbol.role or symbol.kind is NodeKind.FIELD or not lookups.is_blind:
+            return ""
+        if symbol.kind is NodeKind.METHOD and is_held and symbol.name in self._escaped_names:
+            exit = min(lookups.by_escaped_name)
+            where = self.program.units[exit.path].scan
+            return reasons.escaped(
+                exit.path, where.line(exit.position), "is named in a string that a lookup may be given"
+            )
+        if symbol.kind is NodeKind.METHOD:
+            may_be_found = is_held and not self.program.is_public(symbol.name)
+        else:
+            is_distinctive = symbol.kind is NodeKind.CLASS or "_" in symbol.name.strip("_")
+            may_be_found = lookups.loads_any and symbol.parent == NOWHERE and is_distinctive
+        path = self._in_strings.get(symbol.name) if may_be_found else None
+        return reasons.coded(reasons.STRING, path) if path else ""
 
 
 def _in_order(unit: Unit) -> list[Def]:
@@ -226,7 +271,7 @@ def declared(scan: Scan, d: Def) -> Symbol:
     """What the symbol's own file says of it."""
     return Symbol(
         id=d.id,
-        kind=NodeKind(d.kind),
+        kind=d.kind,
         name=d.name,
         qualname=d.qualname,
         start_line=scan.line(d.start),
@@ -235,7 +280,7 @@ def declared(scan: Scan, d: Def) -> Symbol:
         doc=d.doc,
         public=d.public and not scan.test,
         test=d.test,
-        role=Role(d.role),
+        role=d.role,
         signature_hash=d.signature_hash,
         body_hash=d.body_hash,
     )

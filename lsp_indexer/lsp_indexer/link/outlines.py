@@ -10,7 +10,18 @@ from dataclasses import replace
 from itertools import accumulate
 
 from lsp_indexer_graph import reasons
-from lsp_indexer_graph.model import Confidence, Coverage, Edge, EdgeKind, FileRecord, Via, external_id, language_group
+from lsp_indexer_graph.model import (
+    Confidence,
+    Coverage,
+    Edge,
+    EdgeKind,
+    FileRecord,
+    NodeKind,
+    Role,
+    Via,
+    external_id,
+    language_group,
+)
 from lsp_indexer_servers.positions import byte_column, column_of, line_of
 from lsp_indexer_servers.questions import Call, Entry, Location, Outline
 
@@ -22,8 +33,12 @@ from ..scan.walker import squeezed
 from .linker import declared
 
 # By LSP's SymbolKind. Modules and namespaces only lend their names.
-_KINDS = {5: "class", 23: "class", 19: "class", 11: "interface", 10: "type", 6: "method", 9: "method"}
-_KINDS |= {12: "function", 25: "function", 13: "variable", 14: "variable"}
+_KINDS = {**dict.fromkeys((5, 23, 19), NodeKind.CLASS), 11: NodeKind.INTERFACE, 10: NodeKind.TYPE}
+_KINDS |= (
+    dict.fromkeys((6, 9), NodeKind.METHOD)
+    | dict.fromkeys((12, 25), NodeKind.FUNCTION)
+    | dict.fromkeys((13, 14), NodeKind.VARIABLE)
+)
 _CONSTRUCTOR = 9
 _COMMENT = re.compile(rb"\s*(?:/[/*]+!?|\*(?!\w)|--+|#+ |;;+|%+)(.*)")
 _TEST_FILE = re.compile(r"(^|/)(tests?|spec)/|(^|/)test_|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$")
@@ -58,7 +73,7 @@ class _File:
         """Entries come in source order, the outer first."""
         defs, text, kind = self.scan.defs, self.scan.text, _KINDS[entry.kind]
         parent = self.innermost(entry.start, entry.end)
-        if kind == "variable" and (parent is not None or not entry.spelling):
+        if kind is NodeKind.VARIABLE and (parent is not None or not entry.spelling):
             return None
         start, end = self.offset(entry.start), self.offset(entry.end)
         opening = re.compile(rb"\{|$" if b"{" not in text[start:end][:1000] else rb"\{", re.MULTILINE)
@@ -71,7 +86,7 @@ class _File:
         symbol.signature, symbol.doc = squeezed(text, start, header), self.doc(entry)
         symbol.public = not re.search(r"^static\b|\bprivate\b", symbol.signature) and entry.spelling[:1] != "_"
         if entry.kind == _CONSTRUCTOR and not symbol.name.startswith("~"):
-            symbol.role = "constructor"
+            symbol.role = Role.CONSTRUCTOR
         if symbol.name in ("main", "Main"):
             symbol.implicit = reasons.coded(reasons.ENTRY, "where a program starts")
         defs.append(symbol)
@@ -107,7 +122,7 @@ class _Linker:
         for file in self.files.values():
             name_symbols(file.scan)
             for symbol in file.scan.defs:
-                self.classes[symbol.qualname] += [symbol] * (symbol.kind == "class")
+                self.classes[symbol.qualname] += [symbol] * (symbol.kind is NodeKind.CLASS)
 
     def symbols(self, place: Location, near: _File) -> list[tuple[_File, Def]] | None:
         """None for a place outside the project. Programs can each define one name, and a file means its own."""
@@ -144,7 +159,7 @@ class _Linker:
         for _, target in found:
             kind = EdgeKind.REFERENCES if self._is_only_named(file, call, target) else EdgeKind.CALLS
             file.edges[source, target.id, kind, confidence, Via.HIERARCHY].add(line)
-            made = self.classes.get(target.qualname.rpartition(".")[0], ()) if target.role == "constructor" else ()
+            made = self.classes.get(target.qualname.rpartition(".")[0], ()) if target.role == Role.CONSTRUCTOR else ()
             if len(made) == 1:
                 file.edges[source, made[0].id, kind, Confidence.INFERRED, Via.CONSTRUCTOR].add(line)
 
@@ -153,7 +168,7 @@ class _Linker:
         start, end, text = file.offset(call.start), file.offset(call.end), file.scan.text
         if language_group(file.scan.language) != "cpp" or text[start:end] != target.name.encode():
             return False
-        return text[end : end + 200].lstrip()[:1] not in (b"(", b"<", b"{") and target.role != "constructor"
+        return text[end : end + 200].lstrip()[:1] not in (b"(", b"<", b"{") and target.role != Role.CONSTRUCTOR
 
 
 def link_outlines(tree: Tree, scans: Mapping[str, Scan], outlines: Mapping[str, Outline]) -> Iterator[FileRecord]:

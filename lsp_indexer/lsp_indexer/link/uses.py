@@ -1,127 +1,163 @@
-"""Link the names that are read or assigned but not called: values, properties and computed lookups."""
+"""Link the names that are read or assigned but not called: values, fields and properties."""
 
 from __future__ import annotations
 
-from lsp_indexer_graph.model import Openness, external_id
+from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Openness, Role, Via
 
-from ..scan import facts
-from ..scan.facts import ATTR, IMPORT, STORE, USE, Def, Site
-from .calls import NOTHING, UNDEFINED, UNTYPED, CallLinker, Resolution, SiteClass, Target
-from .values import (
-    FOREIGN,
-    HOLDER,
-    PASSED,
-    SYMBOL,
-    UNKNOWN,
-    VARIABLE,
-    SiteAnswer,
-    Unit,
-    Values,
-)
+from ..flow.names import Library, Meanings, definitions
+from ..flow.program import Program
+from ..flow.values import LibraryObject, Record, Unknown
+from ..scan.facts import STORE, USE, Def, Note, Site, Trait
+from ..scan.terms import Imported, Super
+from .calls import CallLinker
+from .findings import FEW, NOTHING, Resolution, SiteClass, Target, findings
+
+_EXTRACTED, _INFERRED, _AMBIGUOUS = Confidence
+_NAMING = (Note.TYPE, Note.IMPORT, Note.EXPORT)  # without using it
+_TYPES = (NodeKind.INTERFACE, NodeKind.TYPE)
+
+
+class UsedNames:
+    """The names whose uses matter. They depend on the sources alone."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.all = set(program.names)
+        self.callable = {symbol.name for symbol in program.symbols.values() if symbol.kind in FUNCTIONS}
+        self.fields = {symbol.name for symbol in program.symbols.values() if symbol.kind is NodeKind.FIELD}
+        renamed = [(i.member, i.local) for unit in program.units.values() for i in unit.scan.imports if i.member]
+        renamed += [pair for unit in program.units.values() for pair in unit.scan.renames]
+        self.all.update(local for _, local in renamed)
+        self.callable.update([local for name, local in renamed if name in self.callable or name == "default"])
+
+    def is_worth_asking(self, site: Site) -> bool:
+        if site.kind is STORE:
+            return site.name in self.program.setters
+        if site.kind is not USE or site.name not in self.callable or site.note in (*_NAMING, Note.STRING, Note.KEY):
+            return False
+        return site.note is not Note.QUALIFIER or site.name in self.program.accessor_names or not site.member
 
 
 class UseLinker:
-    def __init__(self, calls: CallLinker) -> None:
+    """For the sites of one file."""
+
+    def __init__(self, calls: CallLinker, names: UsedNames) -> None:
         self.calls = calls
-        self.resolver = resolver = calls.resolver
-        symbols = [symbol for _, symbol in resolver.symbols.values()]
-        self.names = set(resolver.names)
-        self.callable_names = {symbol.name for symbol in symbols if symbol.kind in ("function", "method")}
-        self.accessor_names = {symbol.name for symbol in symbols if symbol.role == "accessor"}
-        self.setter_names = {symbol.name for symbol in symbols if symbol.flags & {"setter", "deleter"}}
-        for unit in resolver.units.values():
-            renamed = [(i.member, i.local) for i in unit.scan.imports if i.member] + unit.scan.renames
-            self.names.update(local for _, local in renamed)
-            self.callable_names.update(
-                [local for name, local in renamed if name in self.callable_names or name == "default"]
-            )
+        self.names = names
+        self.solution = calls.solution
+        self.program = calls.program
+        self.file = calls.file
+        self.unit = calls.unit
 
-    def is_worth_asking(self, site: Site) -> bool:
-        if site.kind == STORE:
-            return site.name in self.setter_names and site.note != "string"
-        if (
-            site.kind != USE
-            or site.name not in self.callable_names
-            or site.note in ("type", "import", "export", "string")
-        ):
-            return False
-        return site.note != "qualifier" or site.name in self.accessor_names or not site.member
-
-    def resolve(self, unit: Unit, site: Site) -> Resolution:
-        if site.kind not in (USE, STORE) or (site.member and site.name not in self.names):
-            return self._foreign(unit, site) if site.note == "invoked" else NOTHING
-        if site.kind == STORE and site.name not in self.setter_names:
+    def resolve(self, site: Site) -> Resolution:
+        if site.kind is not USE and site.kind is not STORE:
             return NOTHING
-        answer: SiteAnswer = unit.answers.get(site.position, ("",)) if site.expr and site.expr[0] != IMPORT else ("",)
-        named = self.resolver.answered(unit, site.position) if answer[1:] else ()
-        confidence, via = ("extracted", answer[0]) if named else ("inferred", "scope")
-        if not named:
-            if (
-                len(answer) > 1
-                and answer[1] != VARIABLE
-                and not self.resolver.from_foreign(answer[1].split("::", 2)[2])
-            ):
-                return self._foreign(unit, site) if site.note == "invoked" else NOTHING
-            named = self.resolver.denote(unit, site.expr)
-            via = "argument" if PASSED in named else self.resolver.evidence(unit, site.expr)
-        holders = [value for value in named if value[0] == HOLDER]
-        found = [value for value in holders or named if value[0] in (SYMBOL, HOLDER) and value[2].id]
-        if site.note == "type":
-            found = [
-                v for v in named if v[0] == SYMBOL and v[2].id and v[2].kind not in ("function", "method")
-            ] or found
-        elif site.member and not holders and confidence == "inferred":
-            found = [
-                value for value in found if value[2].name == site.name or site.note == "invoked"
-            ]  # not a field's content
-        twins = [twin[1] for value in found for twin in self.resolver.twins(unit, *value[1:])]
-        targets = [t for v in found for t in self._targets(v[2], site, confidence, via)]
-        targets += [t for twin in twins for t in self._targets(twin, site, "inferred", "platform")]
-        passed = PASSED in named
-        if not found and not site.member and site.note != "string" and self._is_lost(unit, site, named):
-            return Resolution(SiteClass.INTERNAL, [], Openness.USE, UNDEFINED)
-        doubtful = (passed or UNKNOWN in named) and confidence == "inferred" and not holders and not answer[1:]
-        if doubtful and site.member and site.name in self.callable_names and site.note not in ("type", "qualifier"):
-            return Resolution(SiteClass.INTERNAL, targets, Openness.USE, UNTYPED, passed)
-        if doubtful and site.member and site.name in self.accessor_names:
-            return Resolution(SiteClass.INTERNAL, targets, Openness.USE, UNTYPED, passed)
-        return (
-            Resolution(SiteClass.INTERNAL, targets, provisional=passed and site.member)
-            if targets or passed
-            else NOTHING
-        )
+        if site.note is Note.KEY:
+            return self._key(site)
+        if site.member and site.name not in self.program.known_names and site.name not in self.names.all:
+            return NOTHING
+        is_asked = site.position in self.unit.answers and not isinstance(site.expr, Imported)
+        answered = self.program.answered(self.unit, site.position) if is_asked else ()
+        if not site.member:
+            return self._name(site, answered)
+        return self._member(site, answered)
 
-    def _is_lost(self, unit: Unit, site: Site, named: Values) -> bool:
+    def _name(self, site: Site, answered: Meanings) -> Resolution:
+        meanings = answered or self.program.denote(self.unit, site.expr)
+        if symbols := definitions(meanings):
+            via = Via(self.unit.answers[site.position][0]) if answered else self.program.evidence(self.unit, site.expr)
+            return Resolution(
+                SiteClass.INTERNAL, self._targets(site, symbols, _EXTRACTED if answered else _INFERRED, via)
+            )
+        if site.note is Note.IMPORT and self._is_lost(meanings):
+            return Resolution(SiteClass.INTERNAL, [], Openness.USE, Cause.UNDEFINED_NAME.value)
+        return NOTHING
+
+    def _is_lost(self, meanings: Meanings) -> bool:
         """An imported name that its module lacks: what a removed symbol leaves behind."""
-        if site.note != "import" or site.expr is None or len(named) != 1:
-            return False
-        if named[0][0] == FOREIGN:
-            return unit.scan.language == "python" and self.resolver.is_missing(unit, named[0][1])
-        return named[0] == UNKNOWN
+        if len(meanings) == 1 and isinstance(meanings[0], Library):
+            return self.unit.scan.language == "python" and self.program.is_missing(self.unit, meanings[0].name)
+        return meanings == (None,)
 
-    def _foreign(self, unit: Unit, site: Site) -> Resolution:
-        name = self.calls.written_name(unit, site.expr)
-        return Resolution(
-            SiteClass.EXTERNAL, [Target(external_id(unit.scan.language, name), "inferred", "call")] if name else []
+    def _member(self, site: Site, answered: Meanings) -> Resolution:
+        if site.note is Note.TYPE:
+            symbols = definitions(self.program.declared(self.unit, site.expr, aliases=False))
+            return Resolution(SiteClass.INTERNAL, self._targets(site, symbols, _INFERRED, Via.TYPE))
+        base = self.file.known(site.receiver)
+        members = self.solution.members.with_inherited(base.values, site.name)
+        sure = definitions(answered)
+        targets = self._targets(site, sure, _EXTRACTED, Via(self.unit.answers[site.position][0])) if sure else []
+        covered = set(sure).union(*map(self.solution.overrides.overriders, sure))
+        others = [s for s in {symbol for member in members for symbol in member.symbols} if s not in covered]
+        if others:
+            is_guess = len(others) > FEW or (bool(answered) and not isinstance(site.receiver, Super))
+            is_passed = base in self.solution.passed and base.accept is None
+            via = Via.FLOW if answered else Via.ARGUMENT if is_passed else self.program.evidence(self.unit, site.expr)
+            targets += self._targets(site, others, _AMBIGUOUS if is_guess else _INFERRED, via)
+        traces = (
+            [self.file.stores[site]]
+            if site in self.file.stores
+            else [m.trace for m in members if m.trace and site.kind is USE]
         )
-
-    def _targets(self, symbol: Def, site: Site, confidence: str, via: str) -> list[Target]:
-        receiver = site.expr[1] if site.expr and site.expr[0] == ATTR else None
-        direct = receiver is not None and receiver[0] == facts.SUPER
-        if symbol.role == "accessor":
-            side = "getter" if site.kind == USE else "deleter" if site.note == "delete" else "setter"
-            return [Target(symbol.id, confidence, "property", direct, symbol=symbol)] if side in symbol.flags else []
-        if site.kind == STORE or (
-            symbol.kind in ("interface", "type")
-            and site.note not in ("type", "import", "export")
-            and symbol.noted("required") is not None
+        if (
+            hits := [hit for hit in findings(self.solution, *traces).hits if hit.symbol.role is not Role.ACCESSOR]
+            if traces
+            else []
         ):
-            return []
-        if site.note == "invoked" and symbol.kind != "class":
-            return [Target(symbol.id, confidence, "call", direct)]
-        harmless = site.note in ("type", "import", "export") or (
-            site.note == "qualifier" and symbol.kind not in ("function", "method")
-        )
-        return [
-            Target(symbol.id, confidence, site.note if harmless or site.note == "string" else via, direct, "references")
-        ]
+            targets += self.calls.indirect(hits, [])
+        is_open = not members or any(member.is_open for member in members)
+        if is_open and len(self.unit.answers.get(site.position, ())) < 2 and (openness := self._openness(site)):
+            is_librarys = bool(members) and all(
+                isinstance(v, LibraryObject) or not isinstance(v, Unknown) for v in base.values
+            )
+            if not (
+                is_librarys and openness is Openness.FIELD and any(isinstance(v, LibraryObject) for v in base.values)
+            ):
+                return Resolution(SiteClass.INTERNAL, targets, openness, Cause.UNTYPED_RECEIVER.value)
+        return Resolution(SiteClass.INTERNAL, targets) if targets else NOTHING
+
+    def _openness(self, site: Site) -> Openness | None:
+        if site.kind is STORE:
+            may_run = site.name in self.program.setters
+        else:
+            may_run = site.name in self.program.accessor_names
+            may_run |= site.name in self.names.callable and site.note is not Note.QUALIFIER
+        return Openness.USE if may_run else Openness.FIELD if site.name in self.names.fields else None
+
+    def _key(self, site: Site) -> Resolution:
+        """An object literal's key writes the field of each interface that the literal is passed as."""
+        program, fields = self.program, set[Def]()
+        for value in self.file.known(site.expr).values:
+            for interface in self.solution.types.conforming.get(value, ()) if isinstance(value, Record) else ():
+                fields.update(filter(None, (program.own_field(o, site.name) for o in program.lineage(interface).order)))
+        sure = _INFERRED if len(fields) <= FEW else _AMBIGUOUS
+        targets = [Target(field.id, EdgeKind.REFERENCES, sure, Via.WRITE) for field in fields]
+        return Resolution(SiteClass.INTERNAL, targets) if targets else NOTHING
+
+    def _targets(self, site: Site, symbols: list[Def], confidence: Confidence, via: Via) -> list[Target]:
+        if site.note is Note.TYPE:
+            symbols = [s for s in symbols if s.kind not in (*FUNCTIONS, NodeKind.VARIABLE)] or symbols
+        elif site.note not in _NAMING:
+            symbols = [s for s in symbols if not (s.kind in _TYPES and s.noted("required") is not None)]
+        twins = [twin for symbol in symbols for twin in self.program.twins(self.unit, symbol) if twin not in symbols]
+        found = [self._target(site, symbol, confidence, via) for symbol in symbols]
+        found += [self._target(site, twin, _INFERRED, Via.PLATFORM) for twin in twins]
+        return [target for target in found if target is not None]
+
+    def _target(self, site: Site, symbol: Def, confidence: Confidence, via: Via) -> Target | None:
+        direct = isinstance(site.receiver, Super)
+        if symbol.role is Role.ACCESSOR:
+            side = Trait.GETTER if site.kind is USE else Trait.DELETER if site.note is Note.DELETE else Trait.SETTER
+            return (
+                Target(symbol.id, EdgeKind.CALLS, confidence, Via.PROPERTY, direct) if side in symbol.traits else None
+            )
+        if symbol.kind is NodeKind.FIELD:
+            via = Via.WRITE if site.kind is STORE else Via.READ
+        elif site.kind is STORE:
+            if symbol.kind is not NodeKind.VARIABLE:
+                return None
+            via = Via.WRITE
+        elif site.note in (*_NAMING, Note.STRING) or (site.note is Note.QUALIFIER and symbol.kind not in FUNCTIONS):
+            via = Via(site.note)
+        return Target(symbol.id, EdgeKind.REFERENCES, confidence, via, direct)

@@ -237,6 +237,7 @@ class Indexer:
         return {
             "mode": "precise" if request.precise else "syntactic",
             "languages": " ".join(sorted(filter(request.counts, set(tree.sources.values())))),
+            "followed": " ".join(harvest.name for harvest in harvests if harvest.is_followed),
             "environment": digest(json.dumps(asked).encode()),
             "inputs": survey.inputs if is_final and scanned else "",
             **{key: json.dumps(value, sort_keys=True) for key, value in values.items()},

@@ -8,15 +8,16 @@ from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import EXTERNAL, Confidence, Coverage, FileRecord, Openness
 
 from .. import languages
+from ..flow.names import Unit
+from ..flow.solver import solve
 from ..harvest import memory
 from ..harvest.memory import Asked
 from ..harvest.outlines import OutlineHarvest
 from ..harvest.questions import SiteHarvest
 from ..languages.base import Project
-from ..link.calls import SiteClass
+from ..link.findings import SiteClass
 from ..link.linker import Linked, Linker
 from ..link.outlines import link_outlines
-from ..link.values import Unit
 from ..project.source_text import words
 from ..scan.facts import Scan
 
@@ -40,30 +41,30 @@ class ScannedRun:
     def __init__(self, harvest: SiteHarvest) -> None:
         self.harvest = harvest
         self._settled: set[str] = set()
-        self._linker: Linker | None = None
 
     def records(self, *, keep: bool) -> Iterator[FileRecord]:
-        """With `keep`, what the link step concluded stays in memory for `relink`."""
+        """With `keep`, the harvest stays ready for `relink`."""
         harvest = self.harvest
         self._settled = harvest.settle(keep=keep)
-        linker = Linker(harvest.resolver(harvest.units))
-        for unit, linked in linker.link_all(inheritance_is_virtual=harvest.language.inheritance_is_virtual):
+        for unit, linked in Linker(solve(harvest.program(harvest.units), self._unread())).link_all():
             yield self._record(unit, linked)
-        self._linker = linker if keep else None
         yield from (_skipped(scan) for scan in harvest.scans.values() if scan.skipped)
 
+    def _unread(self) -> dict[str, frozenset[str]]:
+        scans = self.harvest.scans.values()
+        skipped = {scan.path: frozenset(scan.mentions.split()) for scan in scans if scan.skipped}
+        return skipped | {scan.path: words(scan.text.decode()) for scan in scans if scan.flaw and not scan.skipped}
+
     def relink(self, record: FileRecord) -> FileRecord:
-        assert self._linker
         harvest = self.harvest
-        earlier, self._linker = self._linker, Linker(harvest.resolver(dict(harvest.units)))
         unit = harvest.units[record.path]
         (self._settled.add if harvest.is_settled(record.path) else self._settled.discard)(record.path)
-        return self._record(unit, self._linker.relink(unit, earlier, record))
+        return self._record(unit, Linker(solve(harvest.program(harvest.units), {}, [unit])).relink(unit, record))
 
     def _record(self, unit: Unit, linked: Linked) -> FileRecord:
         scan, path = unit.scan, unit.scan.path
         asked = self.harvest.asked.get(path, Asked())
-        counts = [linked.outcomes[outcome] for outcome in SiteClass]
+        counts = [linked.counts[outcome] for outcome in SiteClass]
         open_sites, unread = linked.open_sites, True
         if path in self.harvest.failures:
             coverage, reason = Coverage.FAILED, self.harvest.failures[path]
@@ -71,7 +72,7 @@ class ScannedRun:
             coverage, reason = Coverage.SYNTACTIC, self.harvest.excuses.get(path, Cause.NOT_ASKED)
         elif scan.flaw or asked.blind:
             coverage, reason = Coverage.PARTIAL, scan.flaw or Cause.SERVER_BLIND
-        elif unresolved := linked.outcomes[SiteClass.UNRESOLVED]:
+        elif unresolved := linked.counts[SiteClass.UNRESOLVED]:
             coverage, reason, unread = (
                 Coverage.PARTIAL,
                 Cause.UNRESOLVED_SITES.detailed(f"{unresolved} of {sum(counts)}"),
@@ -81,7 +82,7 @@ class ScannedRun:
             coverage, reason, unread = Coverage.PRECISE, "", False
         if coverage in (Coverage.FAILED, Coverage.SYNTACTIC):
             counts = [0, 0, 0, sum(counts)]
-            open_sites = tuple(site for site in open_sites if site.kind != Openness.USE)
+            open_sites = tuple(site for site in open_sites if site.kind not in (Openness.USE, Openness.FIELD))
         return FileRecord(
             path,
             scan.language,

@@ -19,7 +19,7 @@ from lsp_indexer_graph.causes import Cause
 from ..harvest.versions import engine_version
 from ..progress import Progress
 from ..project.discovery import Tree
-from ..scan import facts
+from ..scan import facts, terms
 from ..scan.facts import Scan
 from ..scan.reader import allow_deep_recursion
 from . import scan_workers
@@ -29,15 +29,20 @@ _MAX_WORKERS = 8
 Stored = dict[str, tuple[str, bytes]]  # path -> the file's hash, and its scan, pickled
 
 
+_RECORDS = {
+    (cls.__module__, cls.__name__): cls
+    for cls in (*vars(facts).values(), *vars(terms).values(), Cause)
+    if isinstance(cls, type) and cls.__module__.startswith("lsp_indexer")
+}
+
+
 class _OnlyFacts(pickle.Unpickler):
     """The cache lies in the repository, so it may name no class but our own plain records."""
 
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) == (Cause.__module__, Cause.__name__):
-            return Cause
-        if module != facts.__name__ or name not in ("Scan", "Def", "Scope", "Site", "Binding", "Import", "Chunk"):
-            raise pickle.UnpicklingError(f"{module}.{name}")
-        return getattr(facts, name)
+        if (module, name) in _RECORDS:
+            return _RECORDS[module, name]
+        raise pickle.UnpicklingError(f"{module}.{name}")
 
 
 class Scanner:

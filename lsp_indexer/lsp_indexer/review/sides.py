@@ -16,6 +16,7 @@ from lsp_indexer_graph.drift import stale_count
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.model import Graph
 from lsp_indexer_graph.review.analysis import Sides
+from lsp_indexer_graph.review.breakage import Source
 from lsp_indexer_graph.storage import Storage
 from lsp_indexer_graph.view import View
 
@@ -23,6 +24,7 @@ from ..pipeline.request import choices, make_request
 from ..progress import Progress
 from ..project import freshness
 from ..project.discovery import Tree
+from ..project.source_text import MAX_FILE_BYTES, decode
 from ..project.state import State, stored
 from . import history
 
@@ -46,17 +48,34 @@ def sides_of(
     with ExitStack() as stack:
         builder = _Builder(state, graph or state.storage, progress, stack)
         stale = builder.stale()
-        if staged:
-            head = builder.of_contents("staged", history.contents(state.root, None), [])
+        contents = history.contents(state.root, None) if staged else None
+        if contents is not None:
+            head = builder.of_contents("staged", contents, [], fields=False)
         else:
             head = builder.of_working_tree() if stale else builder.opened(builder.index)
         problems: tuple[str, ...] = ()
         wanted = history.contents(state.root, commit)
         try:
-            base = builder.of_contents("base", wanted, [state.snapshots / f"{commit}.graphml"])
+            base = builder.of_contents("base", wanted, [state.snapshots / f"{commit}.graphml"], fields=head.has_fields)
         except (OSError, IndexerError) as error:
             base, problems = builder.opened(builder.index), (f"the base could not be indexed: {error}",)
-        yield Sides(base, head, commit, stale, problems, history.other_changes(state.root, commit, staged=staged))
+        others = history.other_changes(state.root, commit, staged=staged)
+        yield Sides(base, head, commit, stale, problems, others, source_of(head, state.root, contents))
+
+
+def source_of(view: View, root: Path, contents: dict[str, bytes] | None = None) -> Source:
+    """The text of a graph's files, from `contents` or from the working tree, while it is what was indexed."""
+
+    def text(path: str) -> str | None:
+        raw = None if contents is None else contents.get(path)
+        if contents is None and (file := (root / path).resolve()).is_relative_to(root.resolve()) and file.is_file():
+            with suppress(OSError), file.open("rb") as stream:
+                raw = stream.read(MAX_FILE_BYTES)
+        record = view.files[path]
+        is_indexed = raw is not None and (contents is not None or hashlib.sha256(raw).hexdigest() == record.sha256)
+        return decode(raw, record.language) if raw is not None and is_indexed else None
+
+    return text
 
 
 class _Builder:
@@ -106,7 +125,8 @@ class _Builder:
         elsewhere = State(self.state.root, self._scratch() / "head")
         return self.opened(self._build(elsewhere, self.index.load(), precise=False).storage)
 
-    def of_contents(self, name: str, contents: dict[str, bytes], snapshots: list[Path]) -> View:
+    def of_contents(self, name: str, contents: dict[str, bytes], snapshots: list[Path], *, fields: bool) -> View:
+        """With `fields`, a stored graph that has none will not do."""
         root = self._scratch() / (self.state.root.name or "root")
         self._lay_out(root, contents)
         tree = Tree(root, self.request.settings)
@@ -117,6 +137,7 @@ class _Builder:
                 view = self.opened(storage)
                 same = view.inputs() == wanted
                 alike = all(view.meta.get(key) == self.meta.get(key) for key in ("mode", "flags"))
+                alike &= view.has_fields or not fields
                 current = storage.path != kept or view.meta.get("environment") == self.meta.get("environment")
                 if same and alike and current and (storage is self.index or view.meta.get("inputs")):
                     return view

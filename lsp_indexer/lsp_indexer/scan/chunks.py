@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from .facts import CALL, IMPLICIT, LOOKUP, NOWHERE, PROBE, Chunk, Def, Scan
+from lsp_indexer_graph.model import FUNCTIONS
+
+from .facts import CALL, CODE, IMPLICIT, NOWHERE, PROBE, Chunk, Def, Scan, Trait
 from .text import digest
 from .walker import Inert, Walker
 
@@ -30,7 +32,7 @@ def spots(scan: Scan) -> dict[int, list[int]]:
     starts = [chunk.start for chunk in scan.chunks]
     found: dict[int, set[int]] = defaultdict(set)
     for site in (*scan.calls, *scan.uses):
-        if site.kind in (IMPLICIT, LOOKUP) or (site.kind == CALL and not site.name):
+        if site.kind in (IMPLICIT, CODE) or (site.kind == CALL and not site.name):
             continue
         position = scan.defs[site.owner].name_at[0] if site.kind == PROBE else site.position
         index = bisect_right(starts, position) - 1
@@ -59,7 +61,7 @@ class _Splitter:
         self.language = language
         self.exposed = sorted(walker.exposed)
         self.inert = sorted(walker.inert)
-        self.functions = sorted((d for d in scan.defs if d.kind in ("function", "method")), key=lambda d: d.start_byte)
+        self.functions = sorted((d for d in scan.defs if d.kind in FUNCTIONS), key=lambda d: d.start_byte)
         self.starts = [function.start_byte for function in self.functions]
         self.chunks: list[Chunk] = []
         self.seen: Counter[str] = Counter()
@@ -146,7 +148,9 @@ class _Splitter:
 
     def _is_sealed(self, function: Def) -> bool:
         """Whether no type outside the function is inferred from its body."""
-        declared = "typed" in function.flags or "callback" in function.flags or not self.language.infers_results
+        declared = (
+            Trait.TYPED in function.traits or Trait.CALLBACK in function.traits or not self.language.infers_results
+        )
         return declared and not self._exposed(function.header_byte, function.end_byte)
 
 

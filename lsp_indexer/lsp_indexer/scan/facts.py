@@ -1,86 +1,199 @@
-"""What a scan says about one file, in the same terms for every language.
+"""What a scan says about one file: its definitions, and the constraints on its values.
 
-An expression is a tuple that starts with one of the operations below, or None for "could be anything".
-It keeps just enough of the source for the link step to follow a value to where it was made.
+Bindings say what flows into a name. Sites say what is called, read and stored. Effects say the rest. All of it depends
+on this file alone.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cache
+from enum import Enum, StrEnum, auto
 from operator import attrgetter
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple
 
+from msgspec import Struct
+
+from lsp_indexer_graph.model import NodeKind, Role
 from lsp_indexer_servers.positions import SHIFT
 
-Expr: TypeAlias = tuple[Any, ...] | None
-
-NAME: Final = 0  # scope, name, position
-ATTR: Final = 1  # object, name, position
-RESULT: Final = 2  # the index of a site in `calls`
-DEF: Final = 3  # the index of a definition
-IMPORT: Final = 4  # module, member ("" for the module itself)
-TYPED: Final = 5  # a type: any value of it
-APPLY: Final = 6  # base, arguments: a subscript, or a generic type
-ITEM: Final = 7  # value, index: one part of an unpacked value
-ELEMENT: Final = 8  # value: what iterating over it yields
-ENTERED: Final = 9  # value: what `with` binds
-TUPLE: Final = 10  # parts
-LIST: Final = 11  # elements
-MAP: Final = 12  # values
-UNION: Final = 13  # alternatives
-PARAM: Final = 14  # definition, index
-SELF: Final = 15  # class: an instance of it or of a subclass
-SELF_CLASS: Final = 16  # class: it or a subclass
-SUPER: Final = 17  # class
-OBJECT: Final = 18  # the scope that holds its members
-LITERAL: Final = 19  # the name of a built-in type ("" for null); for a string that could be a name, also its text
-CLASS_OF: Final = 20  # value
-MATCHING: Final = 21  # object, pattern: any member whose name fits
-
-NULL: Final = (LITERAL, "")
-
-# Kinds of site.
-CALL: Final = 0  # a written call: the only kind that the ledger counts
-IMPLICIT: Final = 1  # syntax that calls the method `name` of `expr`, or with no name `expr` itself
-USE: Final = 2  # a name read as a value
-STORE: Final = 3  # a member assigned to
-BASE: Final = 4  # a base class or interface
-PROBE: Final = 5  # the place to ask which member the owner overrides
-LOOKUP: Final = 6  # a computed member of `expr`; `name` is a pattern
-
-UNASKED: Final = "unasked"  # the note of a call whose name is not written at its position, so no server can place it
+from .terms import Attr, Expr
 
 MODULE: Final = 0  # the index of the outermost scope
 NOWHERE: Final = -1
 END: Final = 1 << 60
+SPREAD_KEYWORDS: Final = "**"  # in place of a keyword's name
 
 
-@cache
-def _shared(flags: frozenset[str]) -> frozenset[str]:
-    return flags
+class SiteKind(Enum):
+    CALL = auto()  # a written call: the only kind that the ledger counts
+    IMPLICIT = auto()  # syntax that calls the method `name` of `expr`, or with no name `expr` itself
+    USE = auto()  # a name read as a value
+    STORE = auto()  # a member assigned to; `args` holds the value
+    BASE = auto()  # a base class or interface
+    PROBE = auto()  # the place to ask which member the owner overrides
+    CODE = auto()  # a string is run as code
 
 
-class Site(NamedTuple):
-    kind: int
+CALL, IMPLICIT, USE, STORE, BASE, PROBE, CODE = SiteKind
+
+
+class Note(StrEnum):
+    """How a site is written, where that matters. One that is also evidence for an edge has the value of that `Via`."""
+
+    NONE = ""
+    TYPE = "type"
+    QUALIFIER = "qualifier"
+    IMPORT = "import"
+    EXPORT = "export"
+    STRING = "string"
+    KEY = "key"  # of an object literal, which is the site's `expr`
+    DELETE = "delete"
+    NEW = "new"
+    JSX = "jsx"
+    INDEXED = "indexed"  # `f[x]()`, where the grammar cannot tell a type argument from an index
+    UNASKED = "unasked"  # its name is not written at its position, so no server can place it
+    TAIL = "tail"  # it is in the lines that are added after the text
+    DECORATOR = "decorator"
+    FOR = "for"
+    WITH = "with"
+    OPERATOR = "operator"
+    COMPARISON = "comparison"
+    FORMAT = "format"
+    RAISE = "raise"
+    SUBSCRIPT = "subscript"  # `args` holds the key, then any value that is stored
+    COMPUTED = "computed"  # a member whose name is the value in `args`, followed by any value that is stored
+    FACTORY = "factory"
+
+
+class Site(Struct, eq=False, gc=False):
+    kind: SiteKind
     name: str
     position: int
     owner: int  # a definition, or NOWHERE for the file
     expr: Expr
-    note: str = ""  # how it is written, where that matters: type, qualifier, export, string, with, for, ...
+    note: Note = Note.NONE
     args: tuple[Expr, ...] = ()
     keywords: tuple[tuple[str, Expr], ...] = ()
+    consumed: bool = False  # its result is iterated over on the spot
 
     @property
     def member(self) -> bool:
-        return self.expr is not None and self.expr[0] == ATTR
+        return type(self.expr) is Attr
+
+    @property
+    def receiver(self) -> Expr:
+        return self.expr.base if type(self.expr) is Attr else None
 
 
-class Binding(NamedTuple):
+class Way(StrEnum):
+    """How a value gets out of sight. Each completes a sentence about the value."""
+
+    SYNTAX = "is used by syntax that is not followed"
+    THROWN = "is thrown"
+    SPECIAL = "is stored under a name that the language calls by itself"
+    EVALUATED = "is in reach of code that is run from a string"
+    POINTER = "is stored through a pointer"
+    TEMPLATE = "is handed to a template or a renderer"
+    DECORATED = "is handed to a decorator"
+    LIBRARY = "is handed to a library"
+    UNKNOWN_CALLEE = "is passed to a call whose target is not known"
+    UNKNOWN_HOLDER = "is stored on a value that is not known"
+    LOOKUP = "is found by a computed lookup"
+    NAMED = "is named in a string"
+    UNREAD = "is named in a file that was not wholly read"
+    RETURNED = "is returned to a caller that is not known"
+    LOADED = "is in a module that a computed import may load"
+    BASE = "is in a class whose base is not known"
+    INSIDE = "is part of a value that is not followed to its end"
+    CROWDED = "is one of too many values to follow"
+
+
+class Effect(Struct, frozen=True, eq=False, gc=False):
+    position: int
+
+
+class Escape(Effect, frozen=True):
+    value: Expr
+    way: Way
+    exposed: bool = False  # to code that may call its members too
+
+
+class Assign(Effect, frozen=True):
+    """To a variable that this file does not declare."""
+
+    target: Expr
+    value: Expr
+
+
+class Aliased(Effect, frozen=True):
+    """A field can be assigned through a pointer."""
+
+    field: Attr
+
+
+class Put(Effect, frozen=True):
+    collection: Expr
+    key: Expr
+    value: Expr
+
+
+class Mix(Effect, frozen=True):
+    """An object takes over the members of another."""
+
+    target: Expr
+    source: Expr
+
+
+class Binding(Struct, frozen=True, eq=False, gc=False):
     position: int
     until: int  # up to here it replaces every earlier binding; 0 if it never does
-    loop: int  # where the outermost loop around it starts, or END
+    loops: tuple[int, ...]  # where each loop around it starts
     expr: Expr
+
+
+class Takes(Enum):
+    ONE = auto()
+    KEYWORD = auto()  # one, by its name only
+    REST = auto()
+    KEYWORDS = auto()
+    ALL = auto()  # JavaScript's `arguments`
+
+
+class Parameter(Struct, frozen=True, gc=False):
+    name: str
+    takes: Takes = Takes.ONE
+    declared: Expr = None
+    default: Expr = None
+    optional: bool = False  # it has a default
+
+
+class Trait(Enum):
+    STATIC = auto()
+    OF_CLASS = auto()  # its receiver is the class
+    GETTER = auto()
+    SETTER = auto()
+    DELETER = auto()
+    SPECIAL = auto()  # the language calls it on instances
+    SIGNATURE = auto()  # it has no body
+    AMBIENT = auto()  # its body is in code that we do not read
+    SLOT = auto()  # a property whose type is a function
+    ASYNC = auto()
+    GENERATOR = auto()
+    NORETURN = auto()
+    TYPED = auto()  # its result's type is declared
+    READS_RECEIVER = auto()
+    NEEDS_OBJECT = auto()  # it is of no use once it is taken from its object
+    CALLBACK = auto()  # a test or hook that is written as an argument
+    OVERLOAD = auto()
+    MERGED = auto()  # into a later overload
+    CONDITIONAL = auto()
+    CONSTANT = auto()
+    STRUCTURAL = auto()
+    GENERATED_INIT = auto()  # its constructor is made from its fields
+    SUITE = auto()
+    MIXIN = auto()
+    MACRO = auto()
+    LOCAL = auto()
 
 
 class Import(NamedTuple):
@@ -114,7 +227,7 @@ class Scope:
     ordered: bool = False  # a name is not in it until it is bound
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
     declared: dict[str, Expr] = field(default_factory=dict)
-    contents: dict[str, list[Expr]] = field(default_factory=dict)  # what is put into the collection of that name
+    fields: dict[str, int] = field(default_factory=dict)  # the definitions of a class's fields, in their order
 
     def __reduce__(self) -> tuple[type[Scope], tuple[Any, ...]]:
         return Scope, (
@@ -124,16 +237,16 @@ class Scope:
             self.ordered,
             self.bindings,
             self.declared,
-            self.contents,
+            self.fields,
         )
 
 
 @dataclass(slots=True, eq=False)
 class Def:
-    """A function, class, type or variable. One with no `id` is anonymous, and is no node of the graph."""
+    """A function, class, type, variable or field. One with no `id` is anonymous, and is no node of the graph."""
 
     index: int
-    kind: str
+    kind: NodeKind
     name: str
     parent: int  # the nearest definition around it that is a node
     start: int  # positions
@@ -148,16 +261,15 @@ class Def:
     doc: str = ""
     public: bool = False
     test: bool = False
-    role: str = ""
+    role: Role = Role.NONE
     implicit: str = ""
     escapes: str = ""
     signature_hash: str = ""
     body_hash: str = ""
-    flags: frozenset[str] = frozenset()
+    traits: tuple[Trait, ...] = ()
     holder: int = NOWHERE  # the class or object of which it is a member
     members: int = NOWHERE  # the scope that holds its own members
-    params: tuple[str, ...] = ()  # without the receiver
-    defaults: tuple[Expr, ...] = ()
+    params: tuple[Parameter, ...] = ()  # without the receiver
     returns: Expr = None  # the declared result; for a variable its declared type; for an alias its meaning
     results: list[Expr] = field(default_factory=list)  # what it returns; for a variable what it is given
     yields: tuple[Expr, ...] = ()
@@ -168,8 +280,8 @@ class Def:
     def __reduce__(self) -> tuple[type[Def], tuple[Any, ...]]:
         return Def, _DEF_FIELDS(self)  # half the time and size of the default
 
-    def flag(self, *names: str) -> None:
-        self.flags = _shared(self.flags.union(names))
+    def mark(self, trait: Trait) -> None:
+        self.traits += (trait,) * (trait not in self.traits)
 
     def note(self, key: str, value: Any) -> None:
         self.extra = {**(self.extra or {}), key: value}
@@ -202,6 +314,7 @@ class Scan:
     scopes: list[Scope] = field(default_factory=list)
     calls: list[Site] = field(default_factory=list)
     uses: list[Site] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
     strings: tuple[str, ...] = ()  # the strings in it that could be names
     quoted_code: tuple[str, ...] = ()  # the names that its strings call, or write after a dot
@@ -222,8 +335,3 @@ class Scan:
 
     def last_line(self) -> int:
         return self.line(self.text.removesuffix(b"\n").count(b"\n") << SHIFT)
-
-
-def union(exprs: list[Expr]) -> Expr:
-    flat = [part for expr in exprs for part in (expr[1] if expr and expr[0] == UNION else (expr,))]
-    return flat[0] if len(flat) == 1 else (UNION, tuple(flat))

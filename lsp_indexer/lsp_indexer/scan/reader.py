@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node, Parser, Tree
 
 from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.model import FUNCTIONS, NodeKind
 
 from ..project.file_types import BYSTANDERS
 from ..project.source_text import decode, words
 from . import chunks, scopes
-from .facts import CALL, NAME, NOWHERE, USE, Def, Scan
+from .facts import CALL, NOWHERE, USE, Def, Scan, Trait
+from .terms import Defined, Name
 from .text import MAX_DEPTH, Unreadable, digest, normalise
 
 if TYPE_CHECKING:
@@ -65,11 +67,13 @@ def _scan(scan: Scan, language: Syntax | None, raw: bytes) -> Scan:
         tree = _parse(parser, plainer)
     walker = language.walker(scan)
     walker.run(tree.root_node)
+    walker.finish()
     if tree.root_node.has_error and not scan.flaw:
         scan.flaw = Cause.SYNTAX_ERROR.detailed(f"line {scan.line(walker.start(_first_error(tree.root_node)))}")
     scan.altered = scan.text != raw or scan.sent is not None
     scan.doc = scan.doc[:_DOC_CHARS]
     _sort_out_names(scan)
+    _drop_fields_of_methods(scan)
     name_symbols(scan)
     scan.chunks = chunks.split(scan, tree.root_node, walker, language)
     scan.spots = chunks.spots(scan)
@@ -80,11 +84,22 @@ def _sort_out_names(scan: Scan) -> None:
     """Only now is every scope complete."""
     scan.uses = [site for site in scan.uses if site.kind != USE or not scopes.is_local(scan, site.expr)]
     for site in scan.calls:
-        if site.kind == CALL and site.expr and site.expr[0] == NAME:
+        if site.kind == CALL and isinstance(name := site.expr, Name):
             if scopes.is_local(scan, site.expr):
                 scan.local_calls.add(site.position)
-            elif scopes.find(scan.scopes, *site.expr[1:])[0] == NOWHERE:
+            elif scopes.find(scan.scopes, name.scope, name.name, name.position)[0] == NOWHERE:
                 scan.free_calls.add(site.position)
+
+
+def _drop_fields_of_methods(scan: Scan) -> None:
+    """A name that is a method or a property of a class is no field of it too, however it is declared or assigned."""
+    for scope in scan.scopes:
+        for name in [name for name in scope.fields if name in scope.bindings]:
+            bound = (scan.defs[b.expr.index] for b in scope.bindings[name] if isinstance(b.expr, Defined))
+            if method := next((d for d in bound if d.kind in FUNCTIONS and d.qualname), None):
+                field = scan.defs[scope.fields.pop(name)]
+                method.name_at += field.name_at
+                field.qualname = ""
 
 
 def _parse(parser: Parser, text: bytes) -> Tree:
@@ -115,18 +130,18 @@ def _first_error(node: Node) -> Node:
 
 def name_symbols(scan: Scan) -> None:
     def standing(index: int) -> int:
-        while index != NOWHERE and "merged" in scan.defs[index].flags:
+        while index != NOWHERE and Trait.MERGED in scan.defs[index].traits:
             index = scan.defs[index].noted("into")
         return index
 
     for sites in (scan.calls, scan.uses):
-        for number, site in enumerate(sites):
+        for site in sites:
             if site.owner != NOWHERE and not scan.defs[site.owner].qualname:
-                sites[number] = site._replace(owner=standing(site.owner))
+                site.owner = standing(site.owner)
     seen: Counter[str] = Counter()
     taken: set[str] = set()
     children: dict[int, list[Def]] = defaultdict(list)
-    symbols = sorted((d for d in scan.defs if d.qualname), key=lambda d: (d.start, d.index))
+    symbols = sorted((d for d in scan.defs if d.qualname), key=lambda d: (d.kind is NodeKind.FIELD, d.start, d.index))
     for symbol in symbols:
         while not symbol.id or symbol.id in taken:
             seen[symbol.qualname] += 1
@@ -134,7 +149,7 @@ def name_symbols(scan: Scan) -> None:
         taken.add(symbol.id)
         symbol.parent = standing(symbol.parent)
         symbol.doc = symbol.doc[:_DOC_CHARS]
-        children[symbol.parent].append(symbol)
+        children[symbol.parent] += [symbol] * (symbol.kind is not NodeKind.FIELD)  # its text is its owner's too
     for symbol in symbols:
         header = scan.text[symbol.start_byte : symbol.header_byte].replace(symbol.name.encode(), b"")
         symbol.signature_hash = digest(b"".join(header.split()).replace(b",)", b")"))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from .facts import DEF, END, IMPORT, MODULE, NAME, NOWHERE, Binding, Expr, Scan, Scope
+from .facts import END, MODULE, NOWHERE, Binding, Scan, Scope
+from .terms import Defined, Expr, Imported, Name
+
+MANY = 32  # bindings of one name. Beyond that, any of them can apply anywhere, so that cost stays linear
 
 
 def reaching(bindings: list[Binding], position: int) -> list[Binding]:
@@ -15,7 +18,8 @@ def reaching(bindings: list[Binding], position: int) -> list[Binding]:
             if position < binding.until:
                 replaced_at = binding.position
     found.reverse()
-    return found + [b for b in bindings if b.position > position and replaced_at < b.loop <= position]
+    later = (binding for binding in bindings if binding.loops and binding.position > position)
+    return found + [binding for binding in later if any(replaced_at < start <= position for start in binding.loops)]
 
 
 def find(scopes: list[Scope], index: int, name: str, position: int) -> tuple[int, list[Binding]]:
@@ -27,7 +31,7 @@ def find(scopes: list[Scope], index: int, name: str, position: int) -> tuple[int
         if bindings is not None and scope.ordered and bindings[0].position > position:
             bindings = None
         if bindings is not None and (in_step or not scope.of_class):
-            if len(bindings) == 1 and not scope.of_class:
+            if (len(bindings) == 1 and not scope.of_class) or len(bindings) > MANY:
                 return index, bindings
             if in_step:
                 found = reaching(bindings, position)
@@ -45,7 +49,7 @@ def find(scopes: list[Scope], index: int, name: str, position: int) -> tuple[int
 
 def is_local(scan: Scan, expr: Expr) -> bool:
     """A bare name that is a parameter or a local variable. A server could say no more about it than that."""
-    if expr is None or expr[0] != NAME:
+    if not isinstance(expr, Name):
         return False
-    scope, bindings = find(scan.scopes, *expr[1:])
-    return scope not in (NOWHERE, MODULE) and not any(b.expr and b.expr[0] in (DEF, IMPORT) for b in bindings)
+    scope, bindings = find(scan.scopes, expr.scope, expr.name, expr.position)
+    return scope not in (NOWHERE, MODULE) and not any(isinstance(b.expr, Defined | Imported) for b in bindings[:MANY])

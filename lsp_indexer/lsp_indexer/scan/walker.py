@@ -11,32 +11,36 @@ from tree_sitter import Node
 
 from lsp_indexer_graph import reasons
 from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.model import NodeKind, Role
 from lsp_indexer_servers.positions import SHIFT, pack, utf16_column, width
 
 from .facts import (
-    ATTR,
     CALL,
+    CODE,
     END,
     IMPLICIT,
-    IMPORT,
-    LITERAL,
     MODULE,
-    NAME,
     NOWHERE,
     PROBE,
-    RESULT,
+    STORE,
     USE,
     Binding,
     Def,
-    Expr,
+    Escape,
     Import,
+    Note,
     Scan,
     Scope,
     Site,
+    SiteKind,
+    Trait,
+    Way,
 )
+from .terms import NOTHING, Attr, Defined, Expr, Imported, Name, Named, Nothing, Result, String
 from .text import MAX_DEPTH, Unreadable
 
 _SIGNATURE_CHARS = 500
+_FIELD_SIGNATURE_CHARS = 120
 
 
 class Inert(NamedTuple):
@@ -48,11 +52,22 @@ class Inert(NamedTuple):
     effect: str = ""
 
 
+class _Assigned(NamedTuple):
+    scope: int
+    name: str
+    value: Expr
+    node: Node
+
+
 class Walker:
-    """A subclass has a method `on_<node type>` for each kind of node that it cares about, returning its value."""
+    """A subclass has a method `on_<node type>` for each kind of node that it understands, returning its value.
+
+    The operands of any other kind escape, and its value is unknown.
+    """
 
     handlers: ClassVar[dict[str, Callable[[Any, Node], Expr]]]
     ordered_scopes = False
+    follows_values = True  # otherwise any use as a value is a gap, and no escape need be noted
 
     def __init_subclass__(cls) -> None:
         cls.handlers = {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
@@ -67,15 +82,44 @@ class Walker:
         self.function: Def | None = None
         self.enclosing_class: Def | None = None
         self.until = END
-        self.loop = END
-        self.note = ""  # how the names being visited are used
+        self.loops: tuple[int, ...] = ()
+        self.note = Note.NONE  # how the names being visited are used
         self.depth = 0
         self.exposed: list[tuple[int, str]] = []  # names that code elsewhere can see, by the byte that binds them
         self.inert: list[Inert] = []
+        self._assigned: list[_Assigned] = []
         self._tail_row = scan.text.count(b"\n") + 1
 
     def run(self, root: Node) -> None:
         self.visit(root)
+
+    def finish(self) -> None:
+        """Only now is it known where each name that was assigned from an inner function is declared."""
+        for scope, name, value, node in self._assigned:
+            self.scope = scope
+            self.assign_outer(self.declaring_scope(name)[0], name, value, node)
+
+    def assign_outer(self, scope: int, name: str, value: Expr, node: Node) -> None:
+        bindings = self.scan.scopes[scope].bindings.get(name, ())
+        declared = (self.scan.defs[b.expr.index] for b in bindings[:1] if isinstance(b.expr, Defined))
+        if variable := next((d for d in declared if d.kind is NodeKind.VARIABLE), None):
+            variable.results.append(value)
+        else:
+            self.scan.scopes[scope].bindings.setdefault(name, []).append(Binding(0, 0, (), value))
+        self.exposed += [(node.start_byte, name)] * (scope == MODULE)
+
+    def assign_later(self, name: str, value: Expr, node: Node) -> None:
+        self._assigned.append(_Assigned(self.scope, name, value, node))
+
+    def rebind(self, name: str, value: Expr, node: Node, *, surely: bool = True) -> None:
+        """Assign to a name that is declared elsewhere. Unless it `surely` happens, the old value may stay."""
+        scope, is_local = self.declaring_scope(name)
+        bindings = self.scan.scopes[scope].bindings.get(name)
+        if not is_local or not bindings or (scope == MODULE and isinstance(bindings[0].expr, Defined)):
+            return self.assign_later(name, value, node)
+        before, self.until = self.until, self.until if surely else self.end(node) + 1
+        self.bind(name, value, node, scope=scope)
+        self.until = before
 
     def visit(self, node: Node | None) -> Expr:
         if node is None:
@@ -84,11 +128,21 @@ class Walker:
         if self.depth > MAX_DEPTH:
             raise Unreadable(Cause.TOO_DEEP.detailed(f"over {MAX_DEPTH:,} levels"))
         handler = self.handlers.get(node.type)
-        value = handler(self, node) if handler else self.children(node)
+        value = handler(self, node) if handler else self.not_followed(node)
         self.depth -= 1
         return value
 
+    def not_followed(self, node: Node) -> Expr:
+        for child in node.named_children:
+            self.escape(self.visit(child), child, Way.SYNTAX)
+        return None
+
+    def escape(self, value: Expr, at: Node, way: Way, *, exposed: bool = False) -> None:
+        if self.follows_values and not isinstance(value, Nothing | String | None) and self.note is not Note.TYPE:
+            self.scan.effects.append(Escape(self.start(at), value, way, exposed))
+
     def children(self, node: Node) -> Expr:
+        """For syntax that does nothing with its operands' values."""
         for child in node.named_children:
             self.visit(child)
         return None
@@ -106,7 +160,12 @@ class Walker:
     def nothing(self, node: Node) -> Expr:
         return None
 
-    def noted(self, node: Node | None, note: str) -> Expr:
+    def plain(self, node: Node) -> Expr:
+        """For syntax that gives a number or a truth value, and keeps none of its operands."""
+        self.children(node)
+        return NOTHING
+
+    def noted(self, node: Node | None, note: Note) -> Expr:
         before, self.note = self.note, note
         value = self.visit(node)
         self.note = before
@@ -138,7 +197,7 @@ class Walker:
         """Bind from the end of `node` on. A weak binding holds everywhere and replaces no other."""
         index = self.scope if scope is None else scope
         target = self.scan.scopes[index]
-        binding = Binding(0, 0, END, expr) if weak else Binding(self.end(node), self.until, self.loop, expr)
+        binding = Binding(0, 0, (), expr) if weak else Binding(self.end(node), self.until, self.loops, expr)
         target.bindings.setdefault(name, []).append(binding)
         if self.function is None or target.parent == NOWHERE or target.of_class:
             self.exposed.append((node.start_byte, "." * target.of_class + name))
@@ -154,14 +213,14 @@ class Walker:
     @contextmanager
     def region(self, node: Node, *, loop: bool = False, scoped: bool = False) -> Iterator[None]:
         """Code that may not run, or may run again."""
-        before = self.until, self.loop, self.scope
+        before = self.until, self.loops, self.scope
         self.until = self.end(node) + 1
         if loop:
-            self.loop = min(self.loop, self.start(node))
+            self.loops += (self.start(node),)
         if scoped:
             self.scope = self.new_scope(self.scope, inline=True)
         yield
-        self.until, self.loop, self.scope = before
+        self.until, self.loops, self.scope = before
 
     @contextmanager
     def owned_by(self, definition: Def) -> Iterator[None]:
@@ -173,16 +232,29 @@ class Walker:
 
     @contextmanager
     def body_of(self, function: Def) -> Iterator[None]:
-        before = self.scope, self.function, self.until, self.loop, self.note
-        self.scope, self.function, self.until, self.loop, self.note = self.new_scope(self.scope), function, END, END, ""
+        before = self.scope, self.function, self.until, self.loops, self.note
+        self.scope, self.function, self.until, self.loops, self.note = (
+            self.new_scope(self.scope),
+            function,
+            END,
+            (),
+            Note.NONE,
+        )
         with self.owned_by(function):
             yield
-        self.scope, self.function, self.until, self.loop, self.note = before
+        self.scope, self.function, self.until, self.loops, self.note = before
 
     # Definitions
 
     def define(
-        self, kind: str, name: str, node: Node, name_node: Node | None, body: Node | None, *, prefix: str | None = None
+        self,
+        kind: NodeKind,
+        name: str,
+        node: Node,
+        name_node: Node | None,
+        body: Node | None,
+        *,
+        prefix: str | None = None,
     ) -> Def:
         """Add a definition; with no name it is anonymous. `prefix` replaces the names of the definitions around it."""
         defs = self.scan.defs
@@ -207,6 +279,20 @@ class Walker:
         defs.append(definition)
         return definition
 
+    def define_field(self, holder: Def, name: str, node: Node, at: Node) -> Def | None:
+        """A field is one symbol, at the first place that declares or assigns it. It owns no code."""
+        scope = self.scan.scopes[self.members_of(holder)]
+        if name in scope.fields:
+            self.scan.defs[scope.fields[name]].name_at.append(self.start(at))
+            return None
+        field = self.define(NodeKind.FIELD, name, node, at, None, prefix=holder.qualname)
+        field.qualname *= bool(holder.qualname)
+        field.parent, field.holder = holder.index if holder.qualname else field.parent, holder.index
+        field.signature = field.signature[:_FIELD_SIGNATURE_CHARS]
+        field.public = holder.public and name[:1] not in "_#"
+        scope.fields[name] = field.index
+        return field
+
     def widen(self, definition: Def, first: Node) -> None:
         """Start a definition earlier, at its first decorator."""
         definition.start, definition.start_byte = self.start(first), first.start_byte
@@ -216,11 +302,11 @@ class Walker:
         definition.header_byte = last.end_byte
         definition.signature = squeezed(self.source, definition.start_byte, last.end_byte)
 
-    def define_test(self, word: str, title: str, role: str, node: Node, body: Node | None) -> Def:
+    def define_test(self, word: str, title: str, role: Role, node: Node, body: Node | None) -> Def:
         """A test, suite or hook that is written as a call with a function in it."""
-        test = self.define("function", f"{word}({' '.join(title.split())[:200]})", node, None, body)
-        test.test, test.role, test.implicit = role != "hook", role, reasons.RUNNER
-        test.flag("callback")
+        test = self.define(NodeKind.FUNCTION, f"{word}({' '.join(title.split())[:200]})", node, None, body)
+        test.test, test.role, test.implicit = role != Role.HOOK, role, reasons.RUNNER
+        test.mark(Trait.CALLBACK)
         return test
 
     def merge_overload(self, first: Def, later: Def) -> None:
@@ -229,7 +315,7 @@ class Walker:
         later.name_at += first.name_at
         later.doc = later.doc or first.doc
         first.qualname, first.name_at = "", []
-        first.flag("merged")
+        first.mark(Trait.MERGED)
         first.note("into", later.index)
 
     def comment_before(self, node: Node) -> str:
@@ -246,15 +332,18 @@ class Walker:
 
     # Sites
 
-    def name(self, node: Node) -> tuple[Any, ...]:
-        return NAME, self.scope, self.text(node), self.start(node)
+    def name(self, node: Node) -> Name:
+        return Name(self.scope, self.text(node), self.start(node))
 
-    def attribute(self, base: Expr, name: Node) -> tuple[Any, ...]:
-        return ATTR, base, self.text(name), self.start(name)
+    def attribute(self, base: Expr, name: Node) -> Attr:
+        return Attr(base, self.text(name), self.start(name))
 
-    def use(self, expr: tuple[Any, ...], kind: int = USE) -> Expr:
-        self.scan.uses.append(Site(kind, expr[2], expr[3], self.owner, expr, self.note))
+    def use(self, expr: Named, kind: SiteKind = USE) -> Expr:
+        self.scan.uses.append(Site(kind, expr.name, expr.position, self.owner, expr, self.note))
         return expr
+
+    def store(self, target: Attr, value: Expr) -> None:
+        self.scan.uses.append(Site(STORE, target.name, target.position, self.owner, target, Note.NONE, (value,)))
 
     def call(
         self,
@@ -262,34 +351,42 @@ class Walker:
         at: Node,
         args: tuple[Expr, ...] = (),
         keywords: tuple[tuple[str, Expr], ...] = (),
-        note: str = "",
-    ) -> Expr:
+        note: Note = Note.NONE,
+    ) -> Result:
         """A written call. `at` gives the position of one whose callee has no name."""
-        name, position = callee[2:] if callee and callee[0] in (NAME, ATTR) else ("", self.start(at))
+        name, position = (callee.name, callee.position) if isinstance(callee, Named) else ("", self.start(at))
         self.scan.calls.append(Site(CALL, name, position, self.owner, callee, note, args, keywords))
-        return RESULT, len(self.scan.calls) - 1
+        return Result(len(self.scan.calls) - 1)
 
-    def implicit(self, receiver: Expr, method: str, at: Node, note: str, args: tuple[Expr, ...] = ()) -> Expr:
-        if receiver is None or receiver[0] == LITERAL:
-            return None
+    def implicit(self, receiver: Expr, method: str, at: Node, note: Note, args: tuple[Expr, ...] = ()) -> Result:
         self.scan.calls.append(Site(IMPLICIT, method, self.start(at), self.owner, receiver, note, args))
-        return RESULT, len(self.scan.calls) - 1
+        return Result(len(self.scan.calls) - 1)
+
+    def evaluated(self, at: Node, code: str | None) -> None:
+        """A string is run as code, which can use the local variables: those that it spells, where it is known."""
+        self.scan.uses.append(Site(CODE, "", self.start(at), self.owner, None))
+        index = self.scope
+        while index != MODULE:
+            for name in self.scan.scopes[index].bindings:
+                if code is None or name in code:
+                    self.escape(Name(self.scope, name, self.start(at)), at, Way.EVALUATED)
+            index = self.scan.scopes[index].parent
 
     def consumed(self, value: Expr) -> None:
         """Note that a call's result is iterated over on the spot, so that a generator's body runs here."""
-        if value and value[0] == RESULT and not self.scan.calls[value[1]].note:
-            self.scan.calls[value[1]] = self.scan.calls[value[1]]._replace(note="consumed")
+        if isinstance(value, Result):
+            self.scan.calls[value.site].consumed = True
 
-    def imported(self, module: str, member: str, local: str, node: Node) -> Expr:
+    def imported(self, module: str, member: str, local: str, node: Node) -> Imported:
         self.scan.imports.append(Import(module, member, local, self.start(node), self.end(node)))
-        return IMPORT, module, member
+        return Imported(module, member)
 
     def probe(self, method: Def, before: str, after: str = "") -> None:
         """Add a line after the file's end that names `method` on a base, for the server to say where that is."""
         position = pack(self._tail_row, width(before))
         self._tail_row += 1
         self.scan.tail += f"\n{before}{method.name}{after}"
-        self.scan.uses.append(Site(PROBE, method.name, position, method.index, None, "tail"))
+        self.scan.uses.append(Site(PROBE, method.name, position, method.index, None, Note.TAIL))
 
 
 def squeezed(source: bytes, start: int, end: int) -> str:

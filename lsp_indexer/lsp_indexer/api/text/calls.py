@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from lsp_indexer_graph.model import ACCESSES, NodeKind
+
 from .layout import count, place, table
 
 _LINES_SHOWN = 5
@@ -34,7 +36,13 @@ def _lines(lines: list[int]) -> str:
 def _label(hop: dict[str, Any]) -> str:
     if "dispatch" in hop:
         return f"dispatch from {short(hop['dispatch'])}"
-    return "" if hop["confidence"] == "extracted" else f"{hop['confidence']}: {hop['via']}"
+    if hop["confidence"] == "extracted":
+        return ""
+    return hop["confidence"] if hop["via"] in ACCESSES else f"{hop['confidence']}: {hop['via']}"
+
+
+def verb(hop: dict[str, Any]) -> str:
+    return f"{hop['via']}s" if hop["via"] in ACCESSES else hop["edge"]
 
 
 def _sites(entry: dict[str, Any], lines: list[int]) -> str:
@@ -50,11 +58,13 @@ def notes(result: dict[str, Any]) -> Iterator[str]:
 def callers(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['callers_total'], 'known caller')}"
     yield from table((_sites(c, c["lines"]), name(c), _label(c)) for c in result["callers"])
+    if result["symbol"]["kind"] == NodeKind.FIELD:
+        yield "It is a field: `refs` and `context` list its reads and writes."
 
 
 def refs(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['refs_total'], 'known use')}"
-    yield from table((_sites(r, r["lines"]), name(r), r["edge"], _label(r)) for r in result["refs"])
+    yield from table((_sites(r, r["lines"]), name(r), verb(r), _label(r)) for r in result["refs"])
 
 
 def callees(result: dict[str, Any]) -> Iterator[str]:
@@ -72,7 +82,7 @@ def reached(entries: list[dict[str, Any]]) -> Iterator[str]:
             str(entry["depth"]),
             _sites(entry, step["lines"]),
             name(entry),
-            f"{step['edge']} {short(step['target'])}",
+            f"{verb(step)} {short(step['target'])}",
             _label(step),
         )
 
@@ -93,6 +103,6 @@ def path(result: dict[str, Any]) -> Iterator[str]:
     ends = f"from {heading(result['source'])} to {heading(result['target'])}"
     yield f"{count(len(result['steps']), 'step')} {ends}" if result["found"] else f"No known path {ends}"
     yield from table(
-        (_sites(node, step["lines"]), name(node), f"{step['edge']} {short(step['target'])}", _label(step))
+        (_sites(node, step["lines"]), name(node), f"{verb(step)} {short(step['target'])}", _label(step))
         for node, step in zip(result["path"], result["steps"], strict=False)
     )

@@ -63,6 +63,9 @@ def context(result: dict[str, Any]) -> Iterator[str]:
         yield from _outline(target["outline"])
         if hidden := target["outline_total"] - len(target["outline"]):
             yield f"  ... and {hidden} more (`outline` lists all)"
+        yield from _some("Fields", target, "fields", [field["name"] for field in target["fields"]])
+        uses = [f"{calls.name(u)} {calls.verb(u)} ({u['file']}:{u['lines'][0]})" for u in target["uses"]]
+        yield from _some("Uses", target, "uses", uses)
         callers = [f"{calls.name(c)} ({c['file']}:{c['lines'][0]})" for c in target["callers"]]
         yield from _some("Callers", target, "callers", callers)
         yield from _some("Callees", target, "callees", [short(callee["id"]) for callee in target["callees"]])
@@ -99,7 +102,7 @@ def deps(result: dict[str, Any]) -> Iterator[str]:
             (
                 entry["file"],
                 count(entry["edges"], "edge"),
-                f"{short(step['source'])} {step['edge']} {short(step['target'])}",
+                f"{short(step['source'])} {calls.verb(step)} {short(step['target'])}",
             )
             for entry in result[key]
             for step in entry["evidence"][-1:]
@@ -114,7 +117,7 @@ def traverse(result: dict[str, Any]) -> Iterator[str]:
         (
             str(n["depth"]),
             place(n["file"], n["line"]) or "(library)",
-            f"{short(n['step']['source'])} {n['step']['edge']} {short(n['step']['target'])}",
+            f"{short(n['step']['source'])} {calls.verb(n['step'])} {short(n['step']['target'])}",
         )
         for n in result["nodes"]
     )

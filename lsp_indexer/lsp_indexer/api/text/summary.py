@@ -82,7 +82,8 @@ def _drift(result: dict[str, Any]) -> Iterator[str]:
 
 def _size(result: dict[str, Any]) -> str:
     files = sum(language["files"] for language in result["languages"])
-    return f"{count(files, 'file')}, {count(result['symbols'], 'symbol')}, {count(result['edges'], 'edge')}"
+    fields = f"{count(result['fields'], 'field')}, " if result["fields"] else ""
+    return f"{count(files, 'file')}, {count(result['symbols'], 'symbol')}, {fields}{count(result['edges'], 'edge')}"
 
 
 def has_failed(result: Mapping[str, Any]) -> bool:

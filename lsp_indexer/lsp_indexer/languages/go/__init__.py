@@ -8,8 +8,8 @@ import tree_sitter
 import tree_sitter_go
 
 from ..base import Language
+from .program import GoProgram
 from .project import GoProject
-from .resolver import GoResolver
 from .scanner import GoScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_go.language())
@@ -27,9 +27,9 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=GoScanner,
     project=GoProject,
-    resolver=GoResolver,
+    program=GoProgram,
+    followed=True,
     language_id=lambda path: "go",
     simplified=_simplified,
     infers_results=False,
-    inheritance_is_virtual=False,
 )

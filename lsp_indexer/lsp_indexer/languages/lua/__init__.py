@@ -6,7 +6,7 @@ import tree_sitter
 import tree_sitter_lua
 
 from ..base import Language
-from .resolver import LuaProject, LuaResolver
+from .program import LuaProgram, LuaProject
 from .scanner import LuaScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_lua.language())
@@ -15,7 +15,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=LuaScanner,
     project=LuaProject,
-    resolver=lambda units, project: LuaResolver(units),
+    program=lambda units, models, project: LuaProgram(units, models),
     language_id=lambda path: "lua",
     traced_by_name=False,
 )

@@ -3,44 +3,56 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from tree_sitter import Node
 
 from lsp_indexer_graph import reasons
+from lsp_indexer_graph.model import NodeKind, Role
 
 from ...scan.facts import (
-    APPLY,
-    ATTR,
     BASE,
-    DEF,
-    ELEMENT,
-    ITEM,
-    LITERAL,
-    LOOKUP,
-    NAME,
     NOWHERE,
-    NULL,
-    OBJECT,
-    PARAM,
-    SELF,
-    TYPED,
     USE,
     Def,
-    Expr,
+    Note,
+    Parameter,
     Site,
-    union,
+    Takes,
+    Trait,
+)
+from ...scan.terms import (
+    ANY_STRING,
+    NOTHING,
+    Attr,
+    Defined,
+    Element,
+    Expr,
+    Index,
+    Name,
+    Named,
+    Object,
+    Param,
+    Part,
+    This,
+    Typed,
+    either,
+    string,
 )
 from ...scan.walker import Walker, parts
 
 _TEST_FILE = re.compile(r"[._-](spec|test)\.lua$|(^|/)(spec|tests?)/|(^|/)test_[^/]*$")
-_ROLES = {"it": "", "test": "", "describe": "suite", "context": "suite", "insulate": "suite", "expose": "suite"}
-_ROLES |= dict.fromkeys(("before_each", "after_each", "setup", "teardown", "lazy_setup", "lazy_teardown"), "hook")
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys("it test".split(), Role.NONE),
+    **dict.fromkeys("describe context insulate expose".split(), Role.SUITE),
+    **dict.fromkeys("before_each after_each setup teardown lazy_setup lazy_teardown".split(), Role.HOOK),
+}
+RETURNED = "="  # among its globals, what the file returns
 _INDEXED = ("dot_index_expression", "method_index_expression", "bracket_index_expression")
 
 
 class LuaScanner(Walker):
     ordered_scopes = True
+    follows_values = False
 
     def run(self, root: Node) -> None:
         scan = self.scan
@@ -52,7 +64,7 @@ class LuaScanner(Walker):
         for symbol in scan.defs:
             head = symbol.qualname.partition(".")[0]
             offered = head in returned or head in scan.scopes[scan.exports].bindings
-            symbol.public = offered and "local" not in symbol.flags and not symbol.name.startswith("_")
+            symbol.public = offered and Trait.LOCAL not in symbol.traits and not symbol.name.startswith("_")
 
     on_comment = on_goto_statement = on_label_statement = on_attribute = Walker.nothing
     on_parenthesized_expression = Walker.inner
@@ -81,22 +93,24 @@ class LuaScanner(Walker):
         names, values = parts(node)[0], [self.visit(child) for child in parts(parts(node)[-1])]
         call = self.scan.calls[-1] if re.match(r"i?pairs\b", self.text(parts(node)[-1])) and values else None
         for number, name in enumerate(parts(names)):
-            self.bind(self.text(name), (ELEMENT, call.args[0]) if number == 1 and call and call.args else None, node)
+            self.bind(self.text(name), Element(call.args[0]) if number == 1 and call and call.args else None, node)
 
     def on_return_statement(self, node: Node) -> Expr:
         given = parts(next(iter(parts(node)), None))
-        values = [self.noted(child, "export" * (self.function is None)) for child in given]
+        values = [self.noted(child, Note.NONE if self.function else Note.EXPORT) for child in given]
         if self.function is not None:
             self.function.results += values[:1]
         elif values:
-            self.scan.extra["returns"] = union([*filter(None, [self.scan.extra.get("returns")]), values[0]])
+            self.scan.extra["returns"] = True
+            self.bind(RETURNED, values[0], node, scope=self.scan.exports, weak=True)
+            self.scan.extra.setdefault("exported", []).extend(v.scope for v in values[:1] if isinstance(v, Object))
 
     def on_variable_declaration(self, node: Node) -> Expr:
         for child in parts(node):
             if child.type == "assignment_statement":
                 self._assign_all(child, node, local=True)
             for name in child.children_by_field_name("name") if child.type == "variable_list" else ():
-                self.bind(self.text(name), NULL, node)
+                self.bind(self.text(name), NOTHING, node)
 
     def on_assignment_statement(self, node: Node) -> Expr:
         self._assign_all(node, node, local=False)
@@ -108,7 +122,7 @@ class LuaScanner(Walker):
             for number, child in enumerate(given)
         ]
         for number, target in enumerate(targets):
-            rest = (ITEM, values[-1], number) if values else None
+            rest = Part(values[-1], number) if values else None
             self._store(target, values[number] if number < len(values) else rest, statement, local)
 
     def on_function_declaration(self, node: Node) -> Expr:
@@ -116,16 +130,18 @@ class LuaScanner(Walker):
         if target is None:
             return self.on_function_definition(node)
         function = self._function(target, node, node)
-        self._store(target, (DEF, function.index), target, local)
+        self._store(target, Defined(function.index), target, local)
         self._callable(function, node, receiver=target.type == "method_index_expression")
 
     def _store(self, target: Node, value: Expr, statement: Node, local: bool) -> None:
         if target.type in _INDEXED:
             expr = self._indexed(target, written=True)
-            if expr[0] == ATTR and (table := self._table(target.child_by_field_name("table"))):
-                self.bind(expr[2], value, statement, scope=self.members_of(table), weak=True)
-            elif expr[0] == ATTR and self.text(target.child_by_field_name("table")) == "_G":
-                self.bind(expr[2], value, statement, scope=self.scan.exports, weak=True)
+            if isinstance(expr, Attr) and (table := self._table(target.child_by_field_name("table"))):
+                self.bind(expr.name, value, statement, scope=self.members_of(table), weak=True)
+            elif isinstance(expr, Attr) and self.text(target.child_by_field_name("table")) == "_G":
+                self.bind(expr.name, value, statement, scope=self.scan.exports, weak=True)
+            elif isinstance(expr, Attr):
+                self.store(expr, value)
             return
         scope, own = (self.scope, True) if local else self.declaring_scope(name := self.text(target))
         if not local and (name := self.text(target)) not in self.scan.scopes[scope].bindings:
@@ -140,11 +156,12 @@ class LuaScanner(Walker):
         head, _, rest = self.text(node).partition(".")
         bindings = self.scan.scopes[self.declaring_scope(head)[0]].bindings.get(head)
         given = (bindings or self.scan.scopes[self.scan.exports].bindings.get(head) or [None])[-1]
-        if given is None or not given.expr or given.expr[0] not in (DEF, SELF):
+        if given is None or not isinstance(given.expr, Defined | This):
             return None
-        return self.tables.get(f"{self.scan.defs[given.expr[1]].qualname}.{rest}".rstrip("."))
+        index = given.expr.index if isinstance(given.expr, Defined) else given.expr.cls
+        return self.tables.get(f"{self.scan.defs[index].qualname}.{rest}".rstrip("."))
 
-    def _symbol(self, kind: str, target: Node, statement: Node, body: Node | None) -> Def:
+    def _symbol(self, kind: NodeKind, target: Node, statement: Node, body: Node | None) -> Def:
         """Named after the variable or the field that it is stored in."""
         base = target.child_by_field_name("table")
         at = target.child_by_field_name("field") or target.child_by_field_name("method") or target
@@ -154,13 +171,13 @@ class LuaScanner(Walker):
         symbol.doc, symbol.holder = self.comment_before(statement), table.index if table else NOWHERE
         symbol.name_at.append(self.start(target))
         if self.function is not None and table is None:
-            symbol.flag("local")
+            symbol.mark(Trait.LOCAL)
         if base is not None and table is None and self.text(base) != "_G":
             symbol.note("stored_in", (self._reference(base),))
         return symbol
 
     def _function(self, target: Node, statement: Node, node: Node) -> Def:
-        function = self._symbol("function", target, statement, None)
+        function = self._symbol(NodeKind.FUNCTION, target, statement, None)
         self._head(function, node)
         if self.scan.test and function.name.lower().startswith("test") and self.function is None:
             function.test, function.implicit = True, reasons.RUNNER
@@ -183,10 +200,10 @@ class LuaScanner(Walker):
             member = self.text(node.child_by_field_name("field")) if node.type == "dot_index_expression" else ""
             if member or node.type == "function_call":
                 expr = self.imported(module, member, self.text(target), node)
-                self.scan.uses += [Site(USE, member, self.start(target), self.owner, expr, "import")] * bool(member)
+                self.scan.uses += [Site(USE, member, self.start(target), self.owner, expr, Note.IMPORT)] * bool(member)
                 return expr
         if self.function is None and is_named and self._makes_table(target, node):
-            return self._named_table(self._symbol("variable", target, statement, node), node)
+            return self._named_table(self._symbol(NodeKind.VARIABLE, target, statement, node), node)
         return self.visit(node)
 
     def _makes_table(self, target: Node, node: Node) -> bool:
@@ -199,13 +216,13 @@ class LuaScanner(Walker):
     def _named_table(self, table: Def, node: Node) -> Expr:
         self.tables[table.qualname] = table
         self.members_of(table)
-        table.flag("constant")
+        table.mark(Trait.CONSTANT)
         with self.owned_by(table):
             if node.type == "table_constructor":
                 self._fields(node, table, table.members)
-                table.results.append(NULL)
-                return DEF, table.index
-            table.results.append(self.visit(node))
+                table.results.append(Object(table.members))
+                return Defined(table.index)
+            table.results += [Object(table.members), self.visit(node)]
         callee, arguments = node.child_by_field_name("name"), parts(node.child_by_field_name("arguments"))
         if callee is not None and callee.type == "method_index_expression":
             self._inherits(table, callee.child_by_field_name("table"))
@@ -213,7 +230,7 @@ class LuaScanner(Walker):
             self._inherits(table, self._index_of(arguments))
         elif "class" in self.text(callee).lower():
             self._inherits(table, next((a for a in arguments if a.type not in ("string", "nil")), None))
-        return DEF, table.index
+        return Defined(table.index)
 
     def _index_of(self, arguments: list[Node]) -> Node | None:
         """Where `setmetatable(x, y)` sends a lookup that fails."""
@@ -224,11 +241,11 @@ class LuaScanner(Walker):
 
     def _inherits(self, table: Def, node: Node | None) -> None:
         if (base := self._reference(node)) is not None:
-            table.kind, table.bases = "class", (*table.bases, base)
-            self.scan.uses = [site for site in self.scan.uses if site.position != base[3]]
+            table.kind, table.bases = NodeKind.CLASS, (*table.bases, base)
+            self.scan.uses = [site for site in self.scan.uses if site.position != base.position]
             self.use(base, BASE)
 
-    def _reference(self, node: Node | None) -> tuple[Any, ...] | None:
+    def _reference(self, node: Node | None) -> Named | None:
         """A name or a dotted one, without recording a use."""
         if node is not None and node.type == "dot_index_expression" and (field := node.child_by_field_name("field")):
             return self.attribute(self._reference(node.child_by_field_name("table")), field)
@@ -236,32 +253,32 @@ class LuaScanner(Walker):
 
     def on_table_constructor(self, node: Node) -> Expr:
         self._fields(node, None, scope := self.new_scope(NOWHERE, of_class=True))
-        return OBJECT, scope
+        return Object(scope)
 
     def _fields(self, node: Node, table: Def | None, scope: int) -> None:
-        exported = self.note == "export"
+        exported = self.note is Note.EXPORT
         for field in parts(node):
             key, given = field.child_by_field_name("name"), field.child_by_field_name("value")
             computed = field.children[0].type == "[" and key is not None and key.type != "string"
             name = "" if key is None or computed else self.text(key).strip("\"'")
             if name and given is not None and given.type == "function_definition":
-                function = self.define("function", name, field, key, None)
+                function = self.define(NodeKind.FUNCTION, name, field, key, None)
                 function.doc, function.holder = self.comment_before(field), table.index if table else NOWHERE
                 function.escapes = "" if table or exported else "belongs to a table that is used as a value"
                 self._head(function, given)
                 value = self._callable(function, given)
             elif name and table and given is not None and given.type == "table_constructor":
-                value = self._named_table(self.define("variable", name, field, key, given), given)
+                value = self._named_table(self.define(NodeKind.VARIABLE, name, field, key, given), given)
             else:
                 self.visit(key if computed else None)
-                value = self.noted(given, "export" * (exported and bool(name)))
+                value = self.noted(given, Note.EXPORT if exported and name else Note.NONE)
             if name:
                 self.bind(name, value, field, scope=scope, weak=True)
-            if name and exported and value and value[0] == NAME:
-                self.scan.renames.append((value[2], name))
+            if name and exported and isinstance(value, Name):
+                self.scan.renames.append((value.name, name))
 
     def on_function_definition(self, node: Node) -> Expr:
-        return self._callable(self.define("function", "", node, None, node.child_by_field_name("body")), node)
+        return self._callable(self.define(NodeKind.FUNCTION, "", node, None, node.child_by_field_name("body")), node)
 
     def _callable(self, function: Def, node: Node, *, receiver: bool = False) -> Expr:
         names = [self.text(child) for child in parts(node.child_by_field_name("parameters"))]
@@ -269,16 +286,16 @@ class LuaScanner(Walker):
             receiver, names = True, names[1:]
         with self.body_of(function):
             if receiver:
-                function.kind = "method"
+                function.kind = NodeKind.METHOD
                 if function.holder != NOWHERE:
-                    self.scan.defs[function.holder].kind = "class"
-                self.bind("self", None if function.holder == NOWHERE else (SELF, function.holder), node, weak=True)
+                    self.scan.defs[function.holder].kind = NodeKind.CLASS
+                self.bind("self", None if function.holder == NOWHERE else This(function.holder), node, weak=True)
             for number, name in enumerate(names):
-                self.bind(name, (PARAM, function.index, number), node.child_by_field_name("parameters") or node)
-            function.params = tuple("*" if name == "..." else name for name in names)
+                self.bind(name, Param(function.index, number), node.child_by_field_name("parameters") or node)
+            function.params = tuple(Parameter(name, Takes.REST if name == "..." else Takes.ONE) for name in names)
             if (body := node.child_by_field_name("body")) is not None:
                 self.children(body)
-        return DEF, function.index
+        return Defined(function.index)
 
     # Expressions
 
@@ -286,34 +303,34 @@ class LuaScanner(Walker):
         return self.use(self.name(node))
 
     def on_nil(self, node: Node) -> Expr:
-        return NULL
+        return NOTHING
 
     def on_string(self, node: Node) -> Expr:
         text = self.text(node.child_by_field_name("content")) if node.end_byte - node.start_byte < 60 else ""
-        return (LITERAL, "string", text) if text.isidentifier() else (LITERAL, "string")
+        return string(text)
 
     def on_binary_expression(self, node: Node) -> Expr:
         left, right = self.field(node, "left"), self.field(node, "right")
         operator = self.text(node.child_by_field_name("operator"))
-        return {"or": union([left, right]), "and": right, "..": (LITERAL, "string")}.get(operator)
+        return {"or": either([left, right]), "and": right, "..": ANY_STRING}.get(operator)
 
-    def _indexed(self, node: Node, *, written: bool = False, called: bool = False) -> tuple[Any, ...]:
-        base = self.noted(node.child_by_field_name("table"), "qualifier")
+    def _indexed(self, node: Node, *, written: bool = False) -> Expr:
+        base = self.noted(node.child_by_field_name("table"), Note.QUALIFIER)
         key = node.child_by_field_name("field") or node.child_by_field_name("method")
         if key is not None and node.type != "bracket_index_expression":
             return self.attribute(base, key)
         if key is not None and key.type == "string" and (content := key.child_by_field_name("content")):
             return self.attribute(base, content)
-        index = self.noted(key, "")
+        index = self.noted(key, Note.NONE)
         if key is not None and key.type != "number" and not written:
             prefix = re.match(r"""["'](\w+)["'] *\.\.""", self.text(key))
-            pattern = f"{prefix[1] if prefix else ''}*"
-            self.scan.uses.append(Site(LOOKUP, pattern, self.start(key), self.owner, base, "called" * called, (index,)))
-        return APPLY, base, (None,)
+            found = self.implicit(base, "", key, Note.COMPUTED, (string(f"{prefix[1]}*") if prefix else index,))
+            return either([found, None])
+        return Index(base, (None,))
 
     def on_dot_index_expression(self, node: Node) -> Expr:
         expr = self._indexed(node)
-        return self.use(expr) if expr[0] == ATTR else expr
+        return self.use(expr) if isinstance(expr, Attr) else expr
 
     on_bracket_index_expression = on_dot_index_expression
 
@@ -327,12 +344,12 @@ class LuaScanner(Walker):
         if module := self._required(node):
             return self.imported(module, "", "", node)
         target, arguments = node.child_by_field_name("name"), parts(node.child_by_field_name("arguments"))
-        before, self.note = self.note, ""
+        before, self.note = self.note, Note.NONE
         name = self.text(target) if target is not None and target.type == "identifier" else ""
         if target is None or name:
             callee = target and self.name(target)
         else:
-            callee = self._indexed(target, called=True) if target.type in _INDEXED else self.visit(target)
+            callee = self._indexed(target) if target.type in _INDEXED else self.visit(target)
         test = self._test(name, node, arguments)
         args = tuple(
             self._callable(test, child) if test and child == arguments[-1] else self.visit(child) for child in arguments
@@ -345,11 +362,11 @@ class LuaScanner(Walker):
             self._inherits(table, self._index_of(arguments))
             return args[0]
         if (cls := self._table(self._index_of(arguments))) is not None:
-            cls.kind = "class"
+            cls.kind = NodeKind.CLASS
             if arguments[0].type == "identifier":
-                self._store(arguments[0], (SELF, cls.index), node, False)
-            return SELF, cls.index
-        return union([args[0], (TYPED, self._reference(self._index_of(arguments)))])
+                self._store(arguments[0], This(cls.index), node, False)
+            return This(cls.index)
+        return either([args[0], Typed(self._reference(self._index_of(arguments)))])
 
     def _test(self, name: str, node: Node, arguments: list[Node]) -> Def | None:
         """busted's `it("adds", function() ... end)` makes the symbol `it(adds)`."""

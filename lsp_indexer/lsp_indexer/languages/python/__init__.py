@@ -8,8 +8,8 @@ import tree_sitter
 import tree_sitter_python
 
 from ..base import Language
+from .program import PythonProgram
 from .project import PythonProject
-from .resolver import PythonResolver
 from .scanner import PythonScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_python.language())
@@ -32,7 +32,8 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=PythonScanner,
     project=PythonProject,
-    resolver=PythonResolver,
+    program=PythonProgram,
+    followed=True,
     language_id=lambda path: "python",
     statement_lists=frozenset({"block"}),
     containers=frozenset(

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...link.resolver import Extra
-from ...link.values import ANYTHING, FOREIGN_INSTANCE, SYMBOL, Ref, Unit, Values, joined
-from ...scan.facts import ATTR, ELEMENT, IMPORT, ITEM, MODULE, NAME, NOWHERE, Def, Expr
+from lsp_indexer_graph.model import EdgeKind, Role, Via
+
+from ...flow.names import Unit, definitions
+from ...flow.program import Extra, Given
+from ...scan.facts import MODULE, NOWHERE, Def, Takes
+from ...scan.terms import Attr, Element, Expr, Imported, Literal, Name, Part, Returned
 from ..base import ancestors, within
 from .modules import Modules
 
@@ -21,7 +24,7 @@ _BUILT_IN = {
     "pytestconfig": "pytest.Config",
     **dict.fromkeys(("capsys", "capfd", "capsysbinary", "capfdbinary"), "pytest.CaptureFixture"),
 }
-Table = dict[str, Ref]
+Table = dict[str, Def]
 
 
 def _name(fixture: Def) -> str:
@@ -33,29 +36,29 @@ class Fixtures(Modules):
     def _tables(self) -> dict[tuple[Unit, int], Table]:
         """The fixtures of each module and class, imported ones included."""
         tables: dict[tuple[Unit, int], Table] = {}
-        for unit, symbol in self.symbols.values():
-            if symbol.role == "fixture":
-                tables.setdefault((unit, symbol.holder), {})[_name(symbol)] = unit, symbol
-        names = {symbol.name for table in tables.values() for _, symbol in table.values()}
+        for symbol in self.symbols.values():
+            if symbol.role is Role.FIXTURE:
+                tables.setdefault((self.home[symbol], symbol.holder), {})[_name(symbol)] = symbol
+        names = {symbol.name for table in tables.values() for symbol in table.values()}
         for unit in self.units.values():
             for entry in unit.scan.imports if unit.scan.test else ():
                 for name in sorted(names) if entry.member == "*" else names & {entry.member}:
-                    for value in self.denote(unit, (IMPORT, entry.module, name)):
-                        if value[0] == SYMBOL and value[2].role == "fixture":
-                            key = value[2].noted("fixture_name") or entry.local or name
-                            tables.setdefault((unit, NOWHERE), {}).setdefault(key, value[1:])
+                    for symbol in definitions(self.denote(unit, Imported(entry.module, name))):
+                        if symbol.role is Role.FIXTURE:
+                            key = symbol.noted("fixture_name") or entry.local or name
+                            tables.setdefault((unit, NOWHERE), {}).setdefault(key, symbol)
         return tables
 
     @cached_property
     def _plugins(self) -> Table:
         """Fixtures in a file that is neither a conftest nor a test reach tests as a plugin."""
         return {
-            name: ref
+            name: fixture
             for (unit, holder), table in self._tables.items()
             if holder == NOWHERE
             and not any(d.test for d in unit.scan.defs)
             and not unit.scan.path.endswith("conftest.py")
-            for name, ref in table.items()
+            for name, fixture in table.items()
         }
 
     @cached_property
@@ -67,7 +70,7 @@ class Fixtures(Modules):
         places: list[tuple[Unit | None, int]] = []
         holder = function.holder
         while holder != NOWHERE:
-            places += [(home, cls.index) for home, cls in self.lineage(unit, unit.scan.defs[holder]).order]
+            places += [(self.home[cls], cls.index) for cls in self.lineage(unit.scan.defs[holder]).order]
             holder = unit.scan.defs[holder].holder
         places.append((unit, NOWHERE))
         places += [(self.units.get(within(folder, "conftest.py")), NOWHERE) for folder in ancestors(unit.scan.path)]
@@ -76,11 +79,11 @@ class Fixtures(Modules):
             self._plugins,
         ]
 
-    def _fixtures(self, unit: Unit, function: Def, name: str) -> list[Ref]:
-        found = next(([t[name]] for t in self._visible(unit, function) if name in t and t[name][1] is not function), [])
+    def _fixtures(self, unit: Unit, function: Def, name: str) -> list[Def]:
+        found = next(([t[name]] for t in self._visible(unit, function) if name in t and t[name] is not function), [])
         # A base class's test also runs in each subclass, which may bring a fixture of its own.
         below = self.descendants.get(unit.scan.defs[function.holder], ()) if function.holder != NOWHERE else ()
-        tables = [self._tables.get((home, cls.index), {}) for home, cls in below]
+        tables = [self._tables.get((self.home[cls], cls.index), {}) for cls in below]
         return found + [table[name] for table in tables if name in table]
 
     def _marks(self, unit: Unit, function: Def) -> list[Def]:
@@ -89,62 +92,42 @@ class Fixtures(Modules):
     def _column(self, unit: Unit, function: Def, name: str) -> tuple[Expr, int | None] | None:
         return next(filter(None, (d.noted("parametrized", {}).get(name) for d in self._marks(unit, function))), None)
 
-    def parameter(self, unit: Unit, function: Def, number: int) -> Values:
-        name = function.params[number]
-        if not (function.test or function.role == "fixture") or function.defaults[number] is not None:
-            return super().parameter(unit, function, number)
-        if column := self._column(unit, function, name):
-            rows = self.elements(self.value(unit, column[0]))
-            return rows if column[1] is None else self.part(rows, column[1])
-        if refs := self._fixtures(unit, function, name):
-            return joined([self._fixture_value(*ref) for ref in refs])
-        return ((FOREIGN_INSTANCE, _BUILT_IN[name]),) if name in _BUILT_IN else ANYTHING
+    def given(self, function: Def, index: int) -> list[Given]:
+        unit, parameter = self.home[function], function.params[index]
+        if column := self._column(unit, function, parameter.name):
+            row = Element(column[0])
+            return [Given(unit, row if column[1] is None else Part(row, column[1]))]
+        if parameter.optional or parameter.takes is not Takes.ONE:
+            return []
+        if fixtures := self._fixtures(unit, function, parameter.name):
+            return [Given(self.home[fixture], value) for fixture in fixtures for value in self._values_of(fixture)]
+        return [Given(unit, Literal(_BUILT_IN[parameter.name]))] if parameter.name in _BUILT_IN else []
 
-    def arguments_written(self, unit: Unit, function: Def, number: int) -> list[tuple[Unit, Expr]]:
-        if column := self._column(unit, function, function.params[number]):
-            row = ELEMENT, column[0]
-            return [(unit, row if column[1] is None else (ITEM, row, column[1]))]
-        return super().arguments_written(unit, function, number)
-
-    def _fixture_value(self, unit: Unit, fixture: Def) -> Values:
-        values = self.returned(unit, fixture)
-        if params := fixture.noted("fixture_params"):
-            values = (
-                joined([values, self.elements(self.value(unit, params))]) if self._echoes_param(fixture) else values
-            )
-        return self.elements(values) if fixture.yields else values
-
-    def _echoes_param(self, fixture: Def) -> bool:
-        return any(expr and expr[0] == ATTR and expr[2] == "param" for expr in fixture.results)
+    def _values_of(self, fixture: Def) -> list[Expr]:
+        own = Element(Returned(fixture.index)) if fixture.yields else Returned(fixture.index)
+        echoes = any(isinstance(expr, Attr) and expr.name == "param" for expr in (*fixture.results, *fixture.yields))
+        return [own, Element(params)] if echoes and (params := fixture.noted("fixture_params")) else [own]
 
     def is_standard(self, name: str) -> bool:
         return super().is_standard(name) or name.rpartition(".")[0] in _BUILT_IN.values()
 
-    def evidence(self, unit: Unit, expr: Expr) -> str:
+    def evidence(self, unit: Unit, expr: Expr) -> Via:
         root = expr
-        while root is not None and root[0] == ATTR:
-            root = root[1]
-        local = root[2] if unit.scan.test and root is not None and root[0] == NAME and root[1] != MODULE else ""
-        if local in _BUILT_IN or local in self._fixture_names:
-            return "fixture"
-        return super().evidence(unit, expr)
+        while isinstance(root, Attr):
+            root = root.base
+        local = root.name if unit.scan.test and isinstance(root, Name) and root.scope != MODULE else ""
+        return Via.FIXTURE if local in _BUILT_IN or local in self._fixture_names else super().evidence(unit, expr)
 
     def extra_edges(self, unit: Unit) -> Iterator[Extra]:
         for function in unit.scan.defs if self._tables else ():
-            if not function.id or not (function.test or function.role == "fixture"):
+            if not function.id or not (function.test or function.role is Role.FIXTURE):
                 continue
-            names = [
-                n
-                for n, d in zip(function.params, function.defaults, strict=True)
-                if d is None and not self._column(unit, function, n)
-            ]
+            names = [p.name for p in function.params if not p.optional and not self._column(unit, function, p.name)]
             if function.test:
                 names += [name for marked in self._marks(unit, function) for name in marked.noted("uses", ())]
                 names += unit.scan.extra.get("usefixtures", ())
-                names += [
-                    n for table in self._visible(unit, function) for n, (_, f) in table.items() if f.noted("autouse")
-                ]
+                names += [n for table in self._visible(unit, function) for n, f in table.items() if f.noted("autouse")]
             line = unit.scan.line(function.name_at[0])
             for name in dict.fromkeys([*names, *function.noted("requested", ())]):
-                for _, fixture in self._fixtures(unit, function, name):
-                    yield Extra(function.id, fixture.id, "calls", "fixture", line)
+                for fixture in self._fixtures(unit, function, name):
+                    yield Extra(function.id, fixture.id, EdgeKind.CALLS, Via.FIXTURE, line)

@@ -5,26 +5,34 @@ from __future__ import annotations
 import inspect
 import re
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from lsp_indexer_graph import reasons
+from lsp_indexer_graph.model import NodeKind, Role
 
 from ...scan.facts import (
-    APPLY,
-    ATTR,
     BASE,
-    DEF,
     END,
     MODULE,
-    NAME,
     NOWHERE,
-    PARAM,
-    RESULT,
-    SELF,
-    SELF_CLASS,
-    TYPED,
     Def,
+    Note,
+    Parameter,
+    Takes,
+    Trait,
+    Way,
+)
+from ...scan.terms import (
+    NOTHING,
+    Defined,
     Expr,
+    Items,
+    Named,
+    Param,
+    Result,
+    This,
+    generic_base,
 )
 from ...scan.walker import parts, squeezed
 from .statements import Statements
@@ -35,16 +43,12 @@ _HOOKS = re.compile(
     r"(async)?(setUp|tearDown|SetUp|TearDown)(Class|Module|TestData)?|(setup|teardown)(_\w+)?|pytest_\w+"
 )
 _NEVER_RETURNS = re.compile(r"raise(?! NotImplementedError)\b|[\w.]*(exit|abort|fail)\(")
-_ACCESSORS = {
-    **dict.fromkeys(("property", "cached_property", "abstractproperty", "classproperty", "getter"), "getter"),
-    "setter": "setter",
-    "deleter": "deleter",
-}
-# Decorators that give the function to nobody but those who call it by name.
-_TRANSPARENT = frozenset(
-    "staticmethod classmethod abstractmethod overload override final wraps contextmanager asynccontextmanager "
-    "cache lru_cache dataclass total_ordering runtime_checkable no_type_check deprecated unique fixture".split()
-)
+_SIDES = {"setter": Trait.SETTER, "deleter": Trait.DELETER, "getter": Trait.GETTER}
+_TRAITS = {"staticmethod": Trait.STATIC, "classmethod": Trait.OF_CLASS, "overload": Trait.OVERLOAD}
+_TRAITS |= dict.fromkeys(("dataclass", "define", "frozen", "attrs"), Trait.GENERATED_INIT)
+# Their decorators leave a function as it is.
+_PLAIN_MODULES = ("builtins", "abc", "typing", "typing_extensions")
+_ODD_FIELDS = re.compile(rb"ClassVar|InitVar|KW_ONLY|kw_only|init=")
 
 
 class PythonScanner(Statements):
@@ -80,7 +84,7 @@ class PythonScanner(Statements):
     def on_class_definition(self, node: Node) -> Expr:
         return self._class(node, [])
 
-    def _declare(self, kind: str, node: Node, decorators: list[Node]) -> Def:
+    def _declare(self, kind: NodeKind, node: Node, decorators: list[Node]) -> Def:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         colon = next((child for child in node.children if child.type == ":"), body)
         symbol = self.define(kind, self.text(name), node, name, body)
@@ -93,7 +97,7 @@ class PythonScanner(Statements):
         if self.scan.scopes[self.scope].of_class and self.enclosing_class:
             symbol.holder = self.enclosing_class.index
         if self.until != END:
-            symbol.flag("conditional")
+            symbol.mark(Trait.CONDITIONAL)
         if decorators:
             self.widen(symbol, decorators[0])
         return symbol
@@ -105,38 +109,41 @@ class PythonScanner(Statements):
         return inspect.cleandoc((self.constant(first.named_children[0]) or "").replace("\r\n", "\n"))
 
     def _decorate(self, symbol: Def, decorators: list[Node]) -> None:
-        value: Expr = (DEF, symbol.index)
+        value: Expr = Defined(symbol.index, bare=True)
         with self.owned_by(symbol):
             for decorator in reversed(decorators):
                 node = parts(decorator)[0]
-                function = node.child_by_field_name("function") if node.type == "call" else node
-                dotted = self.text(function)
-                name = dotted.rpartition(".")[2]
+                dotted = self.text(node.child_by_field_name("function") if node.type == "call" else node)
+                name, origin = dotted.rpartition(".")[2], self.origin(dotted)
                 if node.type == "call":
                     made = self.visit(node)
-                    applied = self.implicit(made, "", node, "decorator", (value,))
+                    applied = self.implicit(made, "", node, Note.DECORATOR, (value,))
                     self._test_marks(symbol, name, node, made)
-                elif name in ("setter", "deleter", "getter"):
-                    applied = value
+                elif name in _SIDES and "." in dotted:
+                    symbol.role = Role.ACCESSOR
+                    symbol.mark(_SIDES[name])
+                    continue
                 else:
-                    applied = self.call(self.callee(node), node, (value,), note="decorator")
-                if name in _ACCESSORS or name.endswith("property"):
-                    symbol.role = "accessor"
-                    if applied and applied[0] == RESULT:
-                        symbol.note("descriptor", self.scan.calls[applied[1]].expr)
-                    symbol.flag(_ACCESSORS.get(name, "getter"))
-                elif name in _TRANSPARENT or ".mark." in f".{dotted}":
-                    symbol.flag(name.removeprefix("async"))
-                else:
-                    symbol.escapes = f"is handed to the decorator `{dotted[:80]}`"
+                    applied = self.call(self.callee(node), node, (value,), note=Note.DECORATOR)
+                if name in _TRAITS:
+                    symbol.mark(_TRAITS[name])
+                is_plain = origin in _PLAIN_MODULES and (origin != "builtins" or name in (*_TRAITS, "property"))
+                if name.endswith("property") and symbol.holder != NOWHERE:
+                    symbol.role = Role.ACCESSOR
+                    symbol.mark(Trait.GETTER)
+                    symbol.note("descriptor", None if is_plain or origin == "functools" else applied)
+                elif name == "fixture" and origin not in ("", "builtins"):
+                    symbol.role, symbol.implicit = (
+                        Role.FIXTURE,
+                        "pytest calls a fixture for whatever asks for it by name",
+                    )
+                elif not is_plain:
                     symbol.decorated = value = applied
-        if "fixture" in symbol.flags:
-            symbol.role, symbol.implicit = "fixture", "pytest calls a fixture for whatever asks for it by name"
 
     def _test_marks(self, symbol: Def, name: str, call: Node, made: Expr) -> None:
         arguments = parts(call.child_by_field_name("arguments"))
         keywords = {self.text(a.child_by_field_name("name")): a.child_by_field_name("value") for a in arguments}
-        site = self.scan.calls[made[1]] if made and made[0] == RESULT else None
+        site = self.scan.calls[made.site] if isinstance(made, Result) else None
         if name == "fixture":
             symbol.note("fixture_name", self.constant(keywords.get("name")))
             symbol.note("autouse", "autouse" in keywords and self.text(keywords["autouse"]) != "False")
@@ -148,98 +155,117 @@ class PythonScanner(Statements):
             names = listed.replace(",", " ").split() if listed else list(map(self.constant, parts(arguments[0])))
             columns = {key: (site.args[1], n if len(names) > 1 or not listed else None) for n, key in enumerate(names)}
             symbol.note("parametrized", symbol.noted("parametrized", {}) | columns)
+            # The rows reach the test's parameters, so pytest's rule need not let them escape.
+            site.args, site.keywords = (site.args[0], NOTHING), (*site.keywords, ("followed", site.args[1]))
 
     def _function(self, node: Node, decorators: list[Node]) -> Expr:
         scope = self.scan.scopes[self.scope]
-        symbol = self._declare("method" if scope.of_class else "function", node, decorators)
+        symbol = self._declare(NodeKind.METHOD if scope.of_class else NodeKind.FUNCTION, node, decorators)
         self._decorate(symbol, decorators)
         self._classify(symbol)
         earlier = scope.bindings.get(symbol.name, [])
-        if earlier and (last := earlier[-1].expr) and last[0] == DEF and "overload" in self.scan.defs[last[1]].flags:
-            self.merge_overload(self.scan.defs[last[1]], symbol)
+        if (
+            earlier
+            and isinstance(last := earlier[-1].expr, Defined)
+            and Trait.OVERLOAD in self.scan.defs[last.index].traits
+        ):
+            self.merge_overload(self.scan.defs[last.index], symbol)
             earlier.pop()
         self._callable(symbol, node)
         if symbol.yields and node.children[0].type == "async":
-            symbol.flags -= {"typed"}  # its `yield` is what makes it no coroutine
+            symbol.traits = tuple(
+                trait for trait in symbol.traits if trait is not Trait.TYPED
+            )  # its `yield` is what makes it no coroutine
         last = self.text(next(reversed(parts(node.child_by_field_name("body"))), None))[:80]
         ends = _NEVER_RETURNS.match(last) or (last.startswith(("if ", "try:", "while ", "with ")) and "raise" in last)
         if (ends and not symbol.results and not symbol.yields) or symbol.signature.endswith(("NoReturn", "Never")):
-            symbol.flag("noreturn")
-        self.bind(symbol.name, (DEF, symbol.index), node, weak=bool(symbol.flags & {"setter", "deleter"}))
+            symbol.mark(Trait.NORETURN)
+        self.bind(
+            symbol.name,
+            Defined(symbol.index),
+            node,
+            weak=Trait.SETTER in symbol.traits or Trait.DELETER in symbol.traits,
+        )
         return None
 
     def _classify(self, symbol: Def) -> None:
         name, holder = symbol.name, self.scan.defs[symbol.holder] if symbol.holder != NOWHERE else None
+        if holder and name in ("__new__", "__init_subclass__", "__class_getitem__"):
+            symbol.mark(Trait.OF_CLASS)
+        if self.scan.path.endswith(".pyi"):
+            symbol.mark(Trait.AMBIENT)
         if holder and name in ("__init__", "__new__", "__post_init__"):
-            symbol.role = "constructor"
+            symbol.role = Role.CONSTRUCTOR
         elif name.startswith("__") and name.endswith("__"):
             symbol.implicit = "Python calls special methods itself"
+            symbol.mark(Trait.SPECIAL) if holder else None
         elif symbol.role or self.function is not None:
             return
-        elif name.startswith("test") and (holder.flags & {"suite"} if holder else self._collected):
+        elif name.startswith("test") and (Trait.SUITE in holder.traits if holder else self._collected):
             symbol.test, symbol.implicit = True, reasons.RUNNER
         elif (self.scan.test or name.startswith("pytest_")) and _HOOKS.fullmatch(name):
-            symbol.role, symbol.implicit = "hook", reasons.RUNNER
+            symbol.role, symbol.implicit = Role.HOOK, reasons.RUNNER
 
     def on_lambda(self, node: Node) -> Expr:
-        function = self.define("function", "", node, None, node.child_by_field_name("body"))
+        function = self.define(NodeKind.FUNCTION, "", node, None, node.child_by_field_name("body"))
         function.results.append(self._callable(function, node))
-        return DEF, function.index
+        return Defined(function.index)
 
     def _callable(self, function: Def, node: Node) -> Expr:
+        written = parts(node.child_by_field_name("parameters"))
         with self.owned_by(function):
-            parameters = [self._parameter(child) for child in parts(node.child_by_field_name("parameters"))]
-            function.returns = self.noted(node.child_by_field_name("return_type"), "type")
+            parameters = [self._parameter(child) for child in written]
+            function.returns = self.noted(node.child_by_field_name("return_type"), Note.TYPE)
         if node.child_by_field_name("return_type") is not None:
-            function.flag("typed")
+            function.mark(Trait.TYPED)
         with self.body_of(function):
-            receiver = function.holder != NOWHERE and "staticmethod" not in function.flags
-            for name, stars, declared, default, child in parameters:
-                if not name:
+            receiver, by_name = function.holder != NOWHERE and Trait.STATIC not in function.traits, False
+            for parameter, child in zip(parameters, written, strict=True):
+                if by_name and parameter.takes is Takes.ONE:
+                    parameter = replace(parameter, takes=Takes.KEYWORD)
+                by_name |= parameter.takes is Takes.REST
+                if child.type == "positional_separator":  # no keyword can name those before it
+                    function.params = tuple(replace(earlier, name=f"{earlier.name}/") for earlier in function.params)
+                if not parameter.name:
                     continue
-                if receiver and not stars:
-                    on_class = "classmethod" in function.flags or function.name in ("__new__", "__init_subclass__")
-                    self.bind(name, (SELF_CLASS if on_class else SELF, function.holder), child)
+                if receiver and parameter.takes is Takes.ONE:
+                    self.bind(parameter.name, This(function.holder, Trait.OF_CLASS in function.traits), child)
                 else:
-                    self.bind(name, None if stars else (PARAM, function.index, len(function.params)), child)
-                    function.params += (stars + name,)
-                    function.defaults += (default,)
-                    if declared and not stars:
-                        self.scan.scopes[self.scope].declared[name] = declared
-                        if function.holder != NOWHERE:
-                            function.note("types", function.noted("types", {}) | {len(function.params) - 1: declared})
+                    self.bind(parameter.name, Param(function.index, len(function.params)), child)
+                    function.params += (parameter,)
                 receiver = False
             return self.field(node, "body")
 
-    def _parameter(self, node: Node) -> tuple[str, str, Expr, Expr, Node]:
-        declared = self.noted(node.child_by_field_name("type"), "type")
-        value = node.child_by_field_name("value")
-        default = self.visit(value) or (None if value is None else (TYPED, None))
+    def _parameter(self, node: Node) -> Parameter:
+        declared, value = self.noted(node.child_by_field_name("type"), Note.TYPE), node.child_by_field_name("value")
         text = self.text(node.named_children[0] if node.type.endswith("parameter") else node)
-        name = text.lstrip("*/")
-        return name, text[: len(text) - len(name)], declared, default, node
+        takes = Takes.KEYWORDS if text.startswith("**") else Takes.REST if text.startswith("*") else Takes.ONE
+        if takes is not Takes.ONE and declared is not None:
+            declared = Items((declared,))
+        return Parameter(text.lstrip("*/"), takes, declared, self.visit(value), value is not None)
 
     def _class(self, node: Node, decorators: list[Node]) -> Expr:
-        symbol = self._declare("class", node, decorators)
+        symbol = self._declare(NodeKind.CLASS, node, decorators)
         self._decorate(symbol, decorators)
         with self.owned_by(symbol):
             written = self._bases(symbol, parts(node.child_by_field_name("superclasses")))
             unit_test = any("TestCase" in base for base in written)
             if self.function is None and (unit_test or (self.scan.test and (written or "Test" in symbol.name))):
-                symbol.flag("suite")
+                symbol.mark(Trait.SUITE)
             before = self.scope, self.enclosing_class, self.until
             symbol.members = self.new_scope(self.scope, inline=True, of_class=True)
             self.scope, self.enclosing_class, self.until = symbol.members, symbol, END
             self.field(node, "body")
             self.scope, self.enclosing_class, self.until = before
-        methods = [d for d in self.scan.defs[symbol.index :] if d.holder == symbol.index and d.kind == "method"]
+        symbol.note("plain_fields", not _ODD_FIELDS.search(self.source, node.start_byte, node.end_byte))
+        methods = [d for d in self.scan.defs[symbol.index :] if d.holder == symbol.index and d.kind == NodeKind.METHOD]
         if any(method.test for method in methods):
             symbol.implicit = "the test runner makes its instances"
         for method in methods:
             if method.qualname and not method.test and not method.name.startswith("__"):
                 for base in written:
                     self.probe(method, f"{base}.")
-        self.bind(symbol.name, (DEF, symbol.index), node)
+        self.bind(symbol.name, Defined(symbol.index), node)
         return None
 
     def _bases(self, symbol: Def, nodes: list[Node]) -> list[str]:
@@ -250,15 +276,17 @@ class PythonScanner(Statements):
                 value = self.field(node, "value")
                 if self.text(node.child_by_field_name("name")) == "metaclass":
                     symbol.note("metaclass", value)
+                else:
+                    self.escape(value, node, Way.UNKNOWN_CALLEE)
                 continue
             mark = len(self.scan.uses)
-            base = self.noted(node, "type" if node.type != "call" else "")
-            head = base[1] if base and base[0] == APPLY else base
+            base = self.noted(node, Note.NONE if "(" in self.text(node).partition("[")[0] else Note.TYPE)
+            head = generic_base(base)
             symbol.bases += (head,)
-            if head is None or head[0] not in (NAME, ATTR):
+            if not isinstance(head, Named):
                 continue
-            if head[2] == "Protocol":
-                symbol.kind = "interface"
+            if head.name == "Protocol":
+                symbol.kind = NodeKind.INTERFACE
             self.scan.uses[mark:] = [site for site in self.scan.uses[mark:] if site.expr is not head]
             self.use(head, BASE)
             text = "".join(self.text(node).partition("[")[0].split())

@@ -3,33 +3,40 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 from tree_sitter import Node
 
+from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.model import NodeKind
+
 from ...scan.facts import (
-    ATTR,
-    DEF,
-    ELEMENT,
-    ENTERED,
-    IMPORT,
-    ITEM,
-    LIST,
-    MAP,
     MODULE,
-    NAME,
     NOWHERE,
-    RESULT,
-    SELF,
-    SELF_CLASS,
     STORE,
-    TUPLE,
-    TYPED,
     USE,
     Def,
-    Expr,
+    Note,
     Scan,
     Site,
-    union,
+    Way,
+)
+from ...scan.terms import (
+    Attr,
+    ClassOf,
+    Defined,
+    Element,
+    Expr,
+    Fields,
+    Imported,
+    Items,
+    Name,
+    Nothing,
+    Part,
+    Result,
+    This,
+    Typed,
+    either,
 )
 from ...scan.walker import Inert, parts, squeezed
 from .expressions import OPERATORS, Expressions
@@ -47,6 +54,9 @@ _SEQUENCES = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", 
 _UNDECIDABLE = {b"sys.platform": b"sys.prefix  ", b"sys.version_info": b"sys.argv        ", b"os.name": b"os.sep "}
 _DECIDABLE = re.compile(rb"(?<![\w.])(?:sys\.platform|sys\.version_info|os\.name)\b")
 
+_POSITIONAL_PATTERN = re.compile(rb"\bcase\b[^:]*\w\(\s*(?!\)|\w+\s*=)")
+_PLAIN_SPECIALS = frozenset(f"__{name}__" for name in "name qualname doc module slots wrapped signature all".split())
+
 
 class Statements(Expressions):
     def __init__(self, scan: Scan) -> None:
@@ -55,9 +65,12 @@ class Statements(Expressions):
         self.variables: dict[str, Def] = {}
         self.patched = bytearray(scan.text)
 
+    on_module = on_try_statement = on_else_clause = on_finally_clause = on_with_statement = Expressions.children
+    on_with_clause = on_break_statement = on_continue_statement = Expressions.children
+
     def on_block(self, node: Node) -> Expr:
         parent = node.parent
-        if parent is not None and parent.type in ("function_definition", "class_definition", "with_statement"):
+        if parent is not None and parent.type in ("function_definition", "class_definition"):
             return self.children(node)
         with self.region(node):
             return self.children(node)
@@ -73,7 +86,7 @@ class Statements(Expressions):
         if left is not None and left.type == "identifier" and b"=" not in text.partition(b"=")[2].partition(b"(")[0]:
             self.inert.append(Inert(node.start_byte, node.end_byte, (self.text(left).encode(),)))
         elif left is None:
-            effect = self.scan.calls[value[1]].name if value and value[0] == RESULT else ""
+            effect = self.scan.calls[value.site].name if isinstance(value, Result) else ""
             grown = tuple(re.findall(rb"\w+", text.partition(b"(")[0])[-2:-1]) if effect in _GROWING else ()
             self.inert.append(Inert(node.start_byte, node.end_byte, grown, effect))
 
@@ -105,7 +118,7 @@ class Statements(Expressions):
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         if left is None or right is None:
             return self.children(node)
-        element = self.iterated(self.visit(right), right, asynchronous=node.children[0].type == "async")
+        element = self.iterated(self.visit(right), right)
         with self.region(node, loop=True):
             self.assign(left, element, right)
             self.field(node, "body")
@@ -121,27 +134,37 @@ class Statements(Expressions):
         self.consumed(value)
         statement = node.parent.parent if node.parent else None
         prefix = "a" if statement is not None and statement.children[0].type == "async" else ""
-        self.implicit(value, f"__{prefix}enter__", item, "with")
-        self.implicit(value, f"__{prefix}exit__", item, "with")
+        entered = self.implicit(value, f"__{prefix}enter__", item, Note.WITH)
+        self.implicit(value, f"__{prefix}exit__", item, Note.WITH)
         for target in parts(item.child_by_field_name("alias")):
-            self.assign(target, (ENTERED, value), item)
+            self.assign(target, entered, item)
 
     def on_except_clause(self, node: Node) -> Expr:
         with self.region(node):
             for child in parts(node):
                 if child.type == "as_pattern":
-                    caught = self.noted(parts(child)[0], "type")
-                    caught = union(list(caught[1])) if caught and caught[0] == TUPLE else caught
-                    self.bind(self.text(child.child_by_field_name("alias")), (TYPED, caught), child)
+                    caught = self.noted(parts(child)[0], Note.TYPE)
+                    caught = either(list(caught.items)) if isinstance(caught, Items) else caught
+                    self.bind(self.text(child.child_by_field_name("alias")), Typed(caught), child)
                 else:
-                    self.noted(child, "" if child.type == "block" else "type")
+                    self.noted(child, Note.NONE if child.type == "block" else Note.TYPE)
 
     def on_raise_statement(self, node: Node) -> Expr:
         for number, child in enumerate(parts(node)):
             named = number == 0 and child.type in ("identifier", "attribute")
-            value = self.noted(child, "type" if named else "")
+            value = self.noted(child, Note.TYPE if named else Note.NONE)
+            self.escape(None if named else value, child, Way.THROWN)
             if named:
-                self.implicit(value, "", child, "raise")
+                self.implicit(value, "", child, Note.RAISE)
+
+    def on_match_statement(self, node: Node) -> Expr:
+        """A pattern takes its subject apart, and a class's pattern reads fields that it does not name."""
+        body = node.child_by_field_name("body")
+        reads_fields = bool(_POSITIONAL_PATTERN.search(self.source, node.start_byte, node.end_byte))
+        for child in node.children_by_field_name("subject"):
+            subject = self.visit(child)
+            self.escape(either([subject, Fields(subject)]) if reads_fields else subject, child, Way.SYNTAX)
+        return self.visit(body)
 
     def on_case_clause(self, node: Node) -> Expr:
         with self.region(node):
@@ -153,7 +176,7 @@ class Statements(Expressions):
             names = parts(child) if child.type == "dotted_name" else [child] if child.type == "identifier" else []
             parent = child.parent
             if len(names) > 1 or (names and parent and parent.type == "class_pattern"):
-                before, self.note = self.note, "type"
+                before, self.note = self.note, Note.TYPE
                 expr = self.use(self.name(names[0]))
                 for name in names[1:]:
                     expr = self.use(self.attribute(expr, name))
@@ -161,7 +184,10 @@ class Statements(Expressions):
             elif names:
                 self.bind(self.text(child), None, child)
             else:
-                pending += parts(child)[child.type == "keyword_pattern" :]
+                inner = parts(child)
+                if child.type == "keyword_pattern" and inner:
+                    self.use(self.attribute(None, inner.pop(0)))
+                pending += inner
 
     def on_return_statement(self, node: Node) -> Expr:
         if node.named_child_count and parts(node):
@@ -174,13 +200,13 @@ class Statements(Expressions):
             for target in parts(child) if child.type in _SEQUENCES else [child]:
                 if target.type == "subscript":
                     self.subscript(target, "__delitem__")
-                elif target.type == "attribute" and (expr := self.member(target)) and expr[0] == ATTR:
-                    self.scan.uses.append(Site(STORE, expr[2], expr[3], self.owner, expr, "delete"))
+                elif target.type == "attribute" and isinstance(expr := self.member(target), Attr):
+                    self.scan.uses.append(Site(STORE, expr.name, expr.position, self.owner, expr, Note.DELETE))
 
     def on_global_statement(self, node: Node) -> Expr:
         for name in map(self.text, parts(node)):
             self.outer_names[self.scope, name] = (
-                MODULE if node.type == "global_statement" else self.declaring_scope(name)[0]
+                MODULE if node.type == "global_statement" else self.scan.scopes[self.scope].parent
             )
 
     on_nonlocal_statement = on_global_statement
@@ -188,25 +214,32 @@ class Statements(Expressions):
     def on_assignment(self, node: Node) -> Expr:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         annotation = node.child_by_field_name("type")
-        declared = self.noted(annotation, "type")
+        declared = self.noted(annotation, Note.TYPE)
         is_alias = annotation is not None and self.text(annotation).endswith("TypeAlias")
-        value = self.noted(right, "type" if is_alias else "")
+        value = self.noted(right, Note.TYPE if is_alias else Note.NONE)
         if left is None:
             return value
-        if left.type == "identifier":
-            self.patterns[self.scope, self.text(left)] = (
-                "*" if (self.scope, self.text(left)) in self.patterns or not self.function else self.pattern(right)
-            )
-            if self.scope == MODULE:
-                self._variable(left, node, right, None if is_alias else declared, value)
-                return value
+        if left.type == "identifier" and self.scope == MODULE:
+            self._variable(left, node, right, None if is_alias else declared, value)
+            return value
         if annotation is not None and (place := self._place(left)):
             self.scan.scopes[place[0]].declared[place[1]] = declared
-            if right is None:
-                self.bind(place[1], (TYPED, declared), node, scope=place[0], weak=True)
-                return None
+        if right is None and left.type not in ("identifier", "attribute"):
+            # The grammar reads `match [x]:` with a single case as the declaration of an item.
+            self.scan.flaw = self.scan.flaw or Cause.SYNTAX_ERROR.detailed(f"line {self.scan.line(self.start(node))}")
+        if right is None:
+            return self._field(left, node)
         self.assign(left, value, node)
         return value
+
+    def _field(self, target: Node, statement: Node) -> None:
+        """For a name that a class's body or one of its methods declares or assigns."""
+        if (place := self._place(target)) is None or not self.scan.scopes[place[0]].of_class:
+            return
+        cls = next(d for d in chain([self.enclosing_class], reversed(self.scan.defs)) if d and d.members == place[0])
+        at = target.child_by_field_name("attribute") or target
+        self.define_field(cls, place[1], statement if at is target else target, at)
+        self.exposed.append((statement.start_byte, "." + place[1]))
 
     def _variable(self, left: Node, statement: Node, right: Node | None, declared: Expr, value: Expr) -> None:
         """A name that the module assigns is one symbol, however often it is assigned."""
@@ -216,7 +249,7 @@ class Statements(Expressions):
         if name not in self.variables and name in self.scan.scopes[MODULE].bindings:
             return self.bind(name, value, statement)
         if name not in self.variables:
-            variable = self.variables[name] = self.define("variable", name, statement, left, right)
+            variable = self.variables[name] = self.define(NodeKind.VARIABLE, name, statement, left, right)
             variable.public = not name.startswith("_")
             if right is not None and right.end_byte - right.start_byte <= 80:
                 variable.signature = squeezed(self.source, statement.start_byte, statement.end_byte)
@@ -226,7 +259,7 @@ class Statements(Expressions):
         variable.returns = variable.returns or declared
         if right is not None:
             variable.results.append(value)
-        self.bind(name, (DEF, variable.index), statement)
+        self.bind(name, Defined(variable.index), statement)
 
     def _export(self, names: Node | None) -> None:
         listed = [self.constant(child) for child in parts(names)]
@@ -236,13 +269,15 @@ class Statements(Expressions):
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         target, value = self.visit(left), self.visit(right)
         name = OPERATORS.get(self.text(node.child_by_field_name("operator"))[:-1], "")
-        self.implicit(target, f"__i{name}__", node, "operator", (value,))
-        if target and target[0] == ATTR:
-            self.use(target, STORE)
-        elif left is not None and left.type == "subscript" and target and len(target) == 3:
-            self.implicit(target[1], "__setitem__", node, "subscript")
+        result = self.implicit(target, f"__i{name}__", node, Note.OPERATOR, (value,))
+        if isinstance(target, Attr):
+            self.store(target, result)
+        elif isinstance(target, Result) and (read := self.scan.calls[target.site]).note is Note.SUBSCRIPT:
+            self.implicit(read.expr, "__setitem__", node, Note.SUBSCRIPT, (read.args[0], result))
         elif self.text(left) == "__all__":
             self._export(right)
+        elif isinstance(target, Name) and not isinstance(value, Nothing):
+            self._assign_name(target.name, either([target, result]), left or node, node)
 
     def _place(self, target: Node) -> tuple[int, str] | None:
         """The scope and name of a plain variable, or of a field of `self` or `cls`."""
@@ -251,47 +286,51 @@ class Statements(Expressions):
         base = target.child_by_field_name("object") if target.type == "attribute" else None
         if base is not None and base.type == "identifier":
             bindings = self.scan.scopes[self.declaring_scope(self.text(base))[0]].bindings.get(self.text(base))
-            if bindings and (expr := bindings[0].expr) and expr[0] in (SELF, SELF_CLASS):
-                return self.scan.defs[expr[1]].members, self.text(target.child_by_field_name("attribute"))
+            if bindings and isinstance(this := bindings[0].expr, This):
+                return self.scan.defs[this.cls].members, self.text(target.child_by_field_name("attribute"))
         return None
 
-    def add_to(self, container: Node, value: Expr) -> None:
-        if (place := self._place(container)) is None:
-            return
-        scope, name = place
-        if container.type == "identifier":
-            scope = self.declaring_scope(name)[0]
-            if name not in self.scan.scopes[scope].bindings:
-                return
-        self.scan.scopes[scope].contents.setdefault(name, []).append(value)
+    def _assign_name(self, name: str, value: Expr, target: Node, statement: Node) -> None:
+        outer = self.outer_names.get((self.scope, name), NOWHERE)
+        if MODULE in (outer, self.scope) and name in self.variables:
+            self.variables[name].results.append(value)
+            self.variables[name].name_at.append(self.start(target))
+            self.exposed.append((statement.start_byte, name))
+        elif outer == NOWHERE:
+            self.bind(name, value, statement)
+        else:
+            before, self.scope = self.scope, outer
+            self.assign_later(name, value, statement)
+            self.scope = before
+
+    def _special_member(self, name: str, value: Expr, at: Node) -> None:
+        if name.startswith("__") and name.endswith("__") and name not in _PLAIN_SPECIALS:
+            self.escape(value, at, Way.SPECIAL)
 
     def assign(self, target: Node, value: Expr, statement: Node) -> None:
         if target.type == "identifier":
-            name = self.text(target)
-            outer = self.outer_names.get((self.scope, name), NOWHERE)
-            if outer == MODULE and name in self.variables:
-                self.variables[name].results.append(value)
-                self.variables[name].name_at.append(self.start(target))
-                return self.exposed.append((statement.start_byte, name))
-            self.bind(name, value, statement, scope=None if outer == NOWHERE else outer, weak=outer != NOWHERE)
+            self._assign_name(self.text(target), value, target, statement)
+            self._field(target, statement)
+            if self.scan.scopes[self.scope].of_class:
+                self._special_member(self.text(target), value, target)
         elif target.type == "attribute":
-            if (expr := self.member(target)) and expr[0] == ATTR:
-                self.scan.uses.append(Site(STORE, expr[2], expr[3], self.owner, expr, "", (value,)))
-            if place := self._place(target):
-                self.bind(place[1], value, statement, scope=place[0], weak=True)
+            if isinstance(expr := self.member(target), Attr):
+                self._special_member(expr.name, value, target)
+                self.store(expr, value)
+                self._field(target, statement)
+            else:
+                self.escape(value, target, Way.UNKNOWN_HOLDER, exposed=isinstance(expr, ClassOf))
         elif target.type == "subscript":
-            self.subscript(target, "__setitem__")
-            if container := target.child_by_field_name("value"):
-                self.add_to(container, (MAP, (value,)))
-        elif target.type in _SEQUENCES:
+            self.subscript(target, "__setitem__", (value,))
+        elif target.type in _SEQUENCES and not (target.type == "tuple_pattern" and "," not in self.text(target)):
             exact = True
-            self.implicit(value if value and value[0] != TUPLE else None, "__iter__", target, "for")
+            element = self.iterated(value, target) if not isinstance(value, Items) else Element(value)
             for number, child in enumerate(parts(target)):
                 exact = exact and not child.type.startswith("list_splat")
-                self.assign(child, (ITEM, value, number) if exact else (ELEMENT, value), statement)
+                self.assign(child, Part(value, number) if exact else element, statement)
         else:
             for child in parts(target):
-                self.assign(child, (LIST, (value,)) if target.type.startswith("list_splat") else value, statement)
+                self.assign(child, Items((value,)) if target.type.startswith("list_splat") else value, statement)
 
     def on_import_statement(self, node: Node) -> Expr:
         for child in node.children_by_field_name("name"):
@@ -299,7 +338,7 @@ class Statements(Expressions):
             module = "".join(self.text(child.child_by_field_name("name") or child).split())
             local = alias or module.partition(".")[0]
             self.imported(module, "", local, child)
-            self.bind(local, (IMPORT, module if alias else local, ""), child)
+            self.bind(local, Imported(module if alias else local, ""), child)
 
     def on_import_from_statement(self, node: Node) -> Expr:
         source = node.child_by_field_name("module_name")
@@ -308,7 +347,7 @@ class Statements(Expressions):
             name = child.child_by_field_name("name") or child
             local = self.text(child.child_by_field_name("alias") or name)
             expr = self.imported(module, self.text(name), local, child)
-            self.scan.uses.append(Site(USE, self.text(name), self.start(name), self.owner, expr, "import"))
+            self.scan.uses.append(Site(USE, self.text(name), self.start(name), self.owner, expr, Note.IMPORT))
             self.bind(local, expr, child)
         if any(child.type == "wildcard_import" for child in node.named_children):
             self.imported(module, "*", "", node)
@@ -323,10 +362,10 @@ class Statements(Expressions):
             name = parts(name)[0]
         if name is None or name.type != "identifier":  # the grammar reads `type(x).y = z` as an alias
             self.visit(left)
-            self.call((NAME, self.scope, "type", self.start(node)), node)
+            self.call(Name(self.scope, "type", self.start(node)), node)
             return self.visit(right)
-        alias = self.define("type", self.text(name), node, name, None)
+        alias = self.define(NodeKind.TYPE, self.text(name), node, name, None)
         alias.public = not alias.name.startswith("_") and self.function is None
         with self.owned_by(alias):
-            alias.returns = self.noted(right, "type")
-        self.bind(alias.name, (DEF, alias.index), node)
+            alias.returns = self.noted(right, Note.TYPE)
+        self.bind(alias.name, Defined(alias.index), node)

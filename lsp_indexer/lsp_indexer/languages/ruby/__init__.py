@@ -6,7 +6,7 @@ import tree_sitter
 import tree_sitter_ruby
 
 from ..base import Language
-from .resolver import RubyProject, RubyResolver
+from .program import RubyProgram, RubyProject
 from .scanner import RubyScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_ruby.language())
@@ -15,7 +15,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=RubyScanner,
     project=RubyProject,
-    resolver=lambda units, project: RubyResolver(units),
+    program=lambda units, models, project: RubyProgram(units, models),
     language_id=lambda path: "ruby",
     traced_by_name=False,
 )

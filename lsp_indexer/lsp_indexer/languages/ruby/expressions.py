@@ -3,42 +3,50 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from tree_sitter import Node
 
+from lsp_indexer_graph.model import NodeKind
+
 from ...scan.facts import (
-    APPLY,
-    ATTR,
-    IMPORT,
-    ITEM,
-    LIST,
-    LITERAL,
-    LOOKUP,
     MODULE,
-    NULL,
-    PARAM,
-    SELF,
-    SELF_CLASS,
-    SUPER,
-    UNASKED,
     USE,
     Def,
-    Expr,
+    Note,
+    Parameter,
     Scan,
     Site,
-    union,
+    Takes,
+    Trait,
+)
+from ...scan.terms import (
+    NOTHING,
+    Attr,
+    ClassOf,
+    Expr,
+    Imported,
+    Items,
+    Literal,
+    Param,
+    Part,
+    Super,
+    This,
+    either,
+    string,
 )
 from ...scan.walker import Walker, parts
 
-MAIN = (LITERAL, "Object")  # `self` outside any class
+MAIN = Literal("Object")  # `self` outside any class
 NESTING = "::"  # starts the name of the module that stands for a place's lexical nesting
 _SENDS = ("send", "__send__", "public_send", "try")
 _LOOKUPS = (*_SENDS, "method", "instance_method", "public_method")
+_SAME_OBJECT = ("freeze", "dup", "clone", "tap")
 _PATTERNS = ("left_assignment_list", "destructured_left_assignment", "destructured_parameter", "rest_assignment")
 
 
 class Expressions(Walker):
+    follows_values = False
+
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
         self.this: Expr = MAIN
@@ -52,39 +60,41 @@ class Expressions(Walker):
         return self.this
 
     def on_nil(self, node: Node) -> Expr:
-        return NULL
+        return NOTHING
 
     def on_string(self, node: Node) -> Expr:
         self.children(node)
-        return LITERAL, "String"
+        return Literal("String")
 
     def on_integer(self, node: Node) -> Expr:
-        return LITERAL, "Integer"
+        return Literal("Integer")
 
     def on_hash(self, node: Node) -> Expr:
         self.children(node)
-        return LITERAL, "Hash"
+        return Literal("Hash")
 
     def on_array(self, node: Node) -> Expr:
-        return LIST, tuple([self.visit(child) for child in parts(node)][:200])
+        return Items(tuple([self.visit(child) for child in parts(node)][:200]))
 
     def on_simple_symbol(self, node: Node) -> Expr:
         """Callbacks and delegations name methods so."""
         name, this = self.text(node)[1:], self.this
-        instance = (SELF, this[1]) if this and this[0] == SELF_CLASS else this
-        site = Site(USE, name, self.start(node) + 1, self.owner, (ATTR, instance, name, self.start(node) + 1), "string")
+        instance = This(this.cls) if isinstance(this, This) else this
+        site = Site(
+            USE, name, self.start(node) + 1, self.owner, Attr(instance, name, self.start(node) + 1), Note.STRING
+        )
         self.scan.uses.append(site)
-        return LITERAL, "Symbol", name
+        return string(name)
 
-    def constant(self, node: Node) -> tuple[Any, ...] | None:
+    def constant(self, node: Node) -> Attr | None:
         """Not yet recorded as a use."""
         if node.type == "constant":
             nesting = self.enclosing_class.qualname if self.enclosing_class else ""
-            return self.attribute((IMPORT, NESTING + nesting, ""), node)
+            return self.attribute(Imported(NESTING + nesting, ""), node)
         if node.type != "scope_resolution" or (name := node.child_by_field_name("name")) is None:
             return None
         scope = node.child_by_field_name("scope")
-        return self.attribute(self.noted(scope, "qualifier") if scope else (IMPORT, NESTING, ""), name)
+        return self.attribute(self.noted(scope, Note.QUALIFIER) if scope else Imported(NESTING, ""), name)
 
     def on_constant(self, node: Node) -> Expr:
         return self.use(expr) if (expr := self.constant(node)) else None
@@ -93,7 +103,7 @@ class Expressions(Walker):
 
     def on_exceptions(self, node: Node) -> Expr:
         for child in parts(node):
-            self.noted(child, "type")
+            self.noted(child, Note.TYPE)
 
     def is_local(self, name: str) -> bool:
         scope = self.declaring_scope(name)[0]
@@ -105,7 +115,7 @@ class Expressions(Walker):
         return None if re.fullmatch(r"_\d|it", name) else self.call(self.attribute(self.this, node), node)
 
     def on_instance_variable(self, node: Node) -> Expr:
-        return self.attribute(self.this, node) if self.this != MAIN else None
+        return self.attribute(self.this, node) if self.this is not MAIN else None
 
     def on_pair(self, node: Node) -> Expr:
         key, value = node.child_by_field_name("key"), node.child_by_field_name("value")
@@ -117,8 +127,8 @@ class Expressions(Walker):
         left, right = self.field(node, "left"), self.field(node, "right")
         at = node.child_by_field_name("operator") or node
         if (operator := self.text(at)) in ("||", "or", "&&", "and"):
-            return union([left, right]) if operator in ("||", "or") else right
-        return self.implicit(left, operator, at, "operator", (right,))
+            return either([left, right]) if operator in ("||", "or") else right
+        return self.implicit(left, operator, at, Note.OPERATOR, (right,))
 
     def on_conditional(self, node: Node) -> Expr:
         self.field(node, "condition")
@@ -127,7 +137,7 @@ class Expressions(Walker):
             for child in node.children_by_field_name(name):
                 with self.region(child):
                     values.append(self.visit(child))
-        return union(values) if values else None
+        return either(values) if values else None
 
     on_if = on_unless = on_elsif = on_if_modifier = on_unless_modifier = on_conditional
 
@@ -139,8 +149,7 @@ class Expressions(Walker):
 
     def on_element_reference(self, node: Node) -> Expr:
         base, *indexes = [self.visit(child) for child in parts(node)]
-        self.implicit(base, "[]", node, "subscript", tuple(indexes))
-        return APPLY, base, (None,)
+        return self.implicit(base, "[]", node, Note.SUBSCRIPT, (either(indexes),))
 
     def on_return(self, node: Node) -> Expr:
         value = self.inner(node)
@@ -154,20 +163,20 @@ class Expressions(Walker):
         if target.type == "identifier":
             scope, own = self.declaring_scope(name) if self.is_local(name) else (self.scope, True)
             self.bind(name, value, statement, scope=scope, weak=weak or not own)
-        elif target.type == "instance_variable" and self.this and self.this[0] in (SELF, SELF_CLASS):
-            key = "self." * (self.this[0] == SELF_CLASS) + name
-            self.bind(key, value, statement, scope=self.members_of(self.scan.defs[self.this[1]]), weak=True)
+        elif target.type == "instance_variable" and isinstance(self.this, This):
+            key = "self." * self.this.static + name
+            self.bind(key, value, statement, scope=self.members_of(self.scan.defs[self.this.cls]), weak=True)
         elif target.type in _PATTERNS:
             for number, child in enumerate(parts(target)):
-                self.assign(child, (ITEM, value, number), statement)
+                self.assign(child, Part(value, number), statement)
         elif target.type == "call" and (at := target.child_by_field_name("method")):
-            receiver = self.noted(target.child_by_field_name("receiver"), "qualifier")
-            self.call((ATTR, receiver, self.text(at) + "=", self.start(at)), at, (value,), note=UNASKED)
+            receiver = self.noted(target.child_by_field_name("receiver"), Note.QUALIFIER)
+            self.call(Attr(receiver, self.text(at) + "=", self.start(at)), at, (value,), note=Note.UNASKED)
             if weak:  # `x.y += 1` reads it too
                 self.call(self.attribute(receiver, at), at)
         elif target.type == "element_reference":
             base, *indexes = [self.visit(child) for child in parts(target)]
-            self.implicit(base, "[]=", target, "subscript", (*indexes, value))
+            self.implicit(base, "[]=", target, Note.SUBSCRIPT, (either(indexes), value))
 
     def on_operator_assignment(self, node: Node) -> Expr:
         value = self.field(node, "right")
@@ -194,7 +203,7 @@ class Expressions(Walker):
             elif part.type.endswith(("_pattern", "_parameter")) and part.type != "expression_reference_pattern":
                 pending += parts(part)
             else:
-                self.noted(part, "type")
+                self.noted(part, Note.TYPE)
         self.field(node, "guard")
         return self.field(node, "body")
 
@@ -209,12 +218,12 @@ class Expressions(Walker):
                 for inner in re.findall(r"\w+", self.text(child)):
                     self.bind(inner, None, child)
             elif name.type == "identifier":
-                self.bind(self.text(name), (PARAM, function.index, len(function.params)) if plain else None, child)
-            function.params += (self.text(name) if plain else "*",)
-            function.defaults += (default,)
+                self.bind(self.text(name), Param(function.index, len(function.params)) if plain else None, child)
+            takes = Takes.KEYWORD if child.type == "keyword_parameter" else Takes.ONE if plain else Takes.REST
+            function.params += (Parameter(self.text(name), takes, None, default, default is not None),)
 
     def on_block(self, node: Node, function: Def | None = None) -> Expr:
-        function = function or self.define("function", "", node, None, node.child_by_field_name("body"))
+        function = function or self.define(NodeKind.FUNCTION, "", node, None, node.child_by_field_name("body"))
         with self.body_of(function):
             self.parameters(function, node.child_by_field_name("parameters"))
             body = node.child_by_field_name("body")
@@ -227,10 +236,10 @@ class Expressions(Walker):
     def on_super(self, node: Node, args: tuple[Expr, ...] = ()) -> Expr:
         if self.method is None or self.enclosing_class is None:
             return self.call(None, node, args)
-        name = "self." * ("staticmethod" in self.method.flags) + self.method.name
-        expr = ATTR, (SUPER, self.enclosing_class.index), name, self.start(node)
-        result = self.call(expr, node, args, note=UNASKED)
-        self.scan.calls[-1] = self.scan.calls[-1]._replace(name=self.method.name)
+        name = "self." * (Trait.STATIC in self.method.traits) + self.method.name
+        expr = Attr(Super(self.enclosing_class.index), name, self.start(node))
+        result = self.call(expr, node, args, note=Note.UNASKED)
+        self.scan.calls[-1].name = self.method.name
         return result
 
     def on_yield(self, node: Node) -> Expr:
@@ -239,15 +248,15 @@ class Expressions(Walker):
     def on_block_argument(self, node: Node) -> Expr:
         for child in parts(node):
             if child.type == "simple_symbol":
-                self.call((ATTR, None, self.text(child)[1:], self.start(child) + 1), child, note=UNASKED)
+                self.call(Attr(None, self.text(child)[1:], self.start(child) + 1), child, note=Note.UNASKED)
             else:
                 self.visit(child)
 
     def plain_call(self, node: Node) -> Expr:
         at, written = node.child_by_field_name("method"), node.child_by_field_name("receiver")
         name, arguments = self.text(at), parts(node.child_by_field_name("arguments"))
-        before, self.note = self.note, ""
-        receiver = self.noted(written, "qualifier") if written else self.this
+        before, self.note = self.note, Note.NONE
+        receiver = self.noted(written, Note.QUALIFIER) if written else self.this
         sent = arguments[0] if name in _SENDS and arguments and arguments[0].type == "simple_symbol" else None
         values = [(child, self.visit(child)) for child in arguments if child != sent]
         args = tuple(value for child, value in values if child.type != "pair")
@@ -257,16 +266,17 @@ class Expressions(Walker):
             result = self.on_super(at, args)
         elif sent is not None:
             result = self.call(
-                (ATTR, receiver, self.text(sent)[1:], self.start(sent) + 1), sent, args, keywords, UNASKED
+                Attr(receiver, self.text(sent)[1:], self.start(sent) + 1), sent, args, keywords, Note.UNASKED
             )
         else:
             callee = self.attribute(receiver, at) if at else None
-            result = self.call(callee, at or node, args, keywords, UNASKED * (name == "new"))
+            result = self.call(callee, at or node, args, keywords, Note.UNASKED if name == "new" else Note.NONE)
         if name == "raise" and arguments and arguments[0].type in ("constant", "scope_resolution"):
-            self.implicit(args[0], "", arguments[0], "raise")
+            self.implicit(args[0], "", arguments[0], Note.RAISE)
         if name in _LOOKUPS and arguments and arguments[0].type != "simple_symbol":
             spelt = re.fullmatch(r':?"(\w*)#\{.*\}([\w?!=]*)"', self.text(arguments[0]))
             pattern = f"{spelt[1]}*{spelt[2]}" if spelt else "*"
-            self.scan.uses.append(Site(LOOKUP, pattern, self.start(node), self.owner, receiver, "called", args[:1]))
+            found = self.implicit(receiver, "", node, Note.COMPUTED, (string(pattern) if spelt else args[0],))
+            self.implicit(found, "", node, Note.FACTORY, args[1:])
         self.field(node, "block")
-        return result
+        return ClassOf(receiver) if name == "class" else receiver if name in _SAME_OBJECT else result

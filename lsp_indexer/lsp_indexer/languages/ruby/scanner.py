@@ -9,17 +9,30 @@ from contextlib import contextmanager
 from tree_sitter import Node
 
 from lsp_indexer_graph import reasons
+from lsp_indexer_graph.model import NodeKind, Role
 
-from ...scan.facts import ATTR, BASE, DEF, MODULE, SELF, SELF_CLASS, UNASKED, Def, Expr
+from ...scan.facts import (
+    BASE,
+    MODULE,
+    Def,
+    Note,
+    Trait,
+)
+from ...scan.terms import (
+    Attr,
+    Defined,
+    Expr,
+    This,
+)
 from ...scan.walker import parts
 from .expressions import Expressions
 
 _TEST_FILE = re.compile(r"_(spec|test)\.rb$|(^|/)(spec|tests?)/|(^|/)test_[^/]*$")
-_ROLES: dict[str, str] = dict.fromkeys(
-    "describe context feature shared_examples shared_examples_for shared_context".split(), "suite"
+_ROLES: dict[str, Role] = dict.fromkeys(
+    "describe context feature shared_examples shared_examples_for shared_context".split(), Role.SUITE
 )
-_ROLES |= dict.fromkeys("it specify example scenario test should".split(), "")
-_ROLES |= dict.fromkeys("before after around setup teardown let let! subject".split(), "hook")
+_ROLES |= dict.fromkeys("it specify example scenario test should".split(), Role.NONE)
+_ROLES |= dict.fromkeys("before after around setup teardown let let! subject".split(), Role.HOOK)
 _CALLED_BY_RUBY = frozenset(
     "to_s to_str to_a to_ary to_h to_hash to_i to_int to_proc to_path to_json inspect hash eql? each call coerce succ "
     "method_missing respond_to_missing? const_missing included extended prepended inherited method_added "
@@ -59,7 +72,7 @@ class RubyScanner(Expressions):
 
     # Classes
 
-    def _constant(self, kind: str, node: Node, name: Node, body: Node | None) -> Def:
+    def _constant(self, kind: NodeKind, node: Node, name: Node, body: Node | None) -> Def:
         *outer, last = self.text(name).split("::")
         nesting = [self.enclosing_class.qualname] if self.enclosing_class and outer[:1] != [""] else []
         at = name.child_by_field_name("name") or name
@@ -70,9 +83,9 @@ class RubyScanner(Expressions):
     def on_class(self, node: Node) -> Expr:
         if (name := node.child_by_field_name("name")) is None:
             return self.children(node)
-        symbol, base = self._constant("class", node, name, None), node.child_by_field_name("superclass")
+        symbol, base = self._constant(NodeKind.CLASS, node, name, None), node.child_by_field_name("superclass")
         self.head_ends(symbol, base or name)
-        symbol.flag(node.type)
+        symbol.traits += (Trait.MIXIN,) * (node.type == "module")
         return self._class_body(symbol, parts(base), node.child_by_field_name("body"))
 
     on_module = on_class
@@ -83,10 +96,10 @@ class RubyScanner(Expressions):
         with self.owned_by(symbol):
             symbol.bases = tuple(self._base(base) for base in bases)
             self.enclosing_class, self.singleton, self.hidden, self.method = symbol, False, False, None
-            with self._apart((SELF_CLASS, symbol.index)):
+            with self._apart(This(symbol.index, True)):
                 self.visit(body)
         self.enclosing_class, self.singleton, self.hidden, self.method = before
-        return DEF, symbol.index
+        return Defined(symbol.index)
 
     def _base(self, node: Node) -> Expr:
         return self.use(expr, BASE) if (expr := self.constant(node)) else self.visit(node)
@@ -106,40 +119,42 @@ class RubyScanner(Expressions):
         if right.type == "call" and (made := _MAKES_CLASS.match(self.text(right))):
             block = right.child_by_field_name("block")
             bases = parts(right.child_by_field_name("arguments")) if made[1] == "Class" else []
-            symbol = self._constant("class", node, left, block)
+            symbol = self._constant(NodeKind.CLASS, node, left, block)
             return self._class_body(symbol, bases, block and block.child_by_field_name("body"))
-        symbol = self._constant("variable", node, left, right)
-        symbol.flag("constant")
+        symbol = self._constant(NodeKind.VARIABLE, node, left, right)
+        symbol.mark(Trait.CONSTANT)
         with self.owned_by(symbol):
             symbol.results.append(self.visit(right))
-        return DEF, symbol.index
+        return Defined(symbol.index)
 
     # Methods
 
     def _method(self, name: str, node: Node, at: Node, *, singleton: bool) -> Def:
         cls = self.enclosing_class
-        method = self.define("method" if cls else "function", name, node, at, None, prefix=cls and cls.qualname)
+        method = self.define(
+            NodeKind.METHOD if cls else NodeKind.FUNCTION, name, node, at, None, prefix=cls and cls.qualname
+        )
         method.doc, method.public = self._doc(node), not self.hidden
         if cls is not None:
             method.holder = cls.index
-            self.bind("self." * singleton + name, (DEF, method.index), node, scope=cls.members, weak=True)
+            self.bind("self." * singleton + name, Defined(method.index), node, scope=cls.members, weak=True)
         if singleton:
-            method.flag("staticmethod")
+            method.mark(Trait.STATIC)
         if name == "initialize" and cls:
-            method.role = "constructor"
+            method.role = Role.CONSTRUCTOR
         elif name in _CALLED_BY_RUBY or not re.match(r"\w", name):
             method.implicit = "Ruby itself may call a method of this name"
         elif self.scan.test and cls and (name.startswith("test_") or name in ("setup", "teardown")):
             method.test, method.role, method.implicit = (
                 name[:5] == "test_",
-                "hook" * (name[:5] != "test_"),
+                Role.HOOK if name[:5] != "test_" else Role.NONE,
                 reasons.RUNNER,
             )
         return method
 
     def _body(self, method: Def, node: Node) -> None:
         cls, before, self.method = self.enclosing_class, self.method, method
-        this = (SELF_CLASS if "staticmethod" in method.flags else SELF, cls.index) if cls else self.this
+        this = This(cls.index, Trait.STATIC in method.traits) if cls else self.this
         if node.type.endswith("block"):  # it keeps the locals around it
             outer, self.this = self.this, this
             self.on_block(node, method)
@@ -158,7 +173,7 @@ class RubyScanner(Expressions):
         if on not in ("", "self", self.enclosing_class and self.enclosing_class.name) or self.function is not None:
             method.escapes = "is defined on an object at run time"
         self._body(method, node)
-        return DEF, method.index
+        return Defined(method.index)
 
     on_singleton_method = on_method
 
@@ -168,9 +183,9 @@ class RubyScanner(Expressions):
         new, old = names[0], names[-1]
         if self.enclosing_class is not None and not self.text(new).startswith("$"):
             alias = self._method(self._spelt(new), node, new, singleton=self.singleton)
-            this = SELF_CLASS if self.singleton else SELF, self.enclosing_class.index
+            this = This(self.enclosing_class.index, self.singleton)
             with self.owned_by(alias):
-                alias.results.append(self.call((ATTR, this, self._spelt(old), self.start(old)), old, note=UNASKED))
+                alias.results.append(self.call(Attr(this, self._spelt(old), self.start(old)), old, note=Note.UNASKED))
 
     def _spelt(self, node: Node) -> str:
         return self.text(node).lstrip(":").strip("\"'")
@@ -229,10 +244,10 @@ class RubyScanner(Expressions):
         return True
 
     def _attribute(self, cls: Def, kind: str, node: Node, argument: Node) -> None:
-        name, this = self._spelt(argument), (SELF_CLASS if self.singleton else SELF, cls.index)
+        name, this = self._spelt(argument), This(cls.index, self.singleton)
         if kind != "attr_writer":
             reader = self._method(name, node, argument, singleton=self.singleton)
-            reader.results.append((ATTR, this, f"@{name}", self.start(argument)))
+            reader.results.append(Attr(this, f"@{name}", self.start(argument)))
         if kind != "attr_reader":
             self._method(f"{name}=", node, argument, singleton=self.singleton)
             self.bind("self." * self.singleton + f"@{name}", None, node, scope=cls.members, weak=True)
@@ -243,7 +258,7 @@ class RubyScanner(Expressions):
         before = self.this
         with self.owned_by(test):
             for argument in arguments:
-                self.noted(None if self._is_literal(argument) else argument, "qualifier")
-        self.this = (SELF, self.enclosing_class.index) if self.enclosing_class else before
+                self.noted(None if self._is_literal(argument) else argument, Note.QUALIFIER)
+        self.this = This(self.enclosing_class.index) if self.enclosing_class else before
         self.on_block(block, test)
         self.this = before

@@ -6,8 +6,8 @@ import tree_sitter
 import tree_sitter_rust
 
 from ..base import Language
+from .program import RustProgram
 from .project import RustProject
-from .resolver import RustResolver
 from .scanner import RustScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_rust.language())
@@ -16,11 +16,10 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=RustScanner,
     project=RustProject,
-    resolver=RustResolver,
+    program=RustProgram,
     language_id=lambda path: "rust",
     statement_lists=frozenset({"declaration_list"}),
     containers=frozenset({"impl_item", "mod_item", "trait_item"}),
     traced_by_name=False,
     infers_results=False,
-    inheritance_is_virtual=False,
 )

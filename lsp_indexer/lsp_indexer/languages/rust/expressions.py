@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tree_sitter import Node
 
 from ...scan.facts import (
-    APPLY,
-    ATTR,
-    DEF,
-    ELEMENT,
-    IMPORT,
-    ITEM,
-    LIST,
-    LITERAL,
     MODULE,
-    NAME,
-    TUPLE,
-    TYPED,
-    Expr,
+    Note,
     Scan,
-    union,
+)
+from ...scan.terms import (
+    Defined,
+    Element,
+    Expr,
+    Imported,
+    Index,
+    Items,
+    Literal,
+    Name,
+    Named,
+    Part,
+    Typed,
+    either,
+    generic_base,
 )
 from ...scan.walker import Walker, parts
 
@@ -33,6 +34,7 @@ _UNTYPED_WORDS = frozenset("in else move ref dyn".split())  # keywords that a to
 
 class Expressions(Walker):
     ordered_scopes = True
+    follows_values = False
 
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
@@ -51,33 +53,33 @@ class Expressions(Walker):
         """A path as the resolver takes it: where it is written, a bar, and the path."""
         return f"{self.inline}|{written}"
 
-    def head(self, node: Node) -> tuple[Any, ...]:
+    def head(self, node: Node) -> Name | Imported:
         """What stands before `::`, which no variable can hide."""
         if (name := self.text(node)) in (*_KEYWORD_PATHS, "$crate"):
-            return IMPORT, self.module_path(name.lstrip("$")), ""
+            return Imported(self.module_path(name.lstrip("$")), "")
         bindings = self.scan.scopes[self.declaring_scope(name)[0]].bindings.get(name, ())
-        hidden = name[:1].islower() and any(not b.expr or b.expr[0] not in (DEF, IMPORT) for b in bindings)
-        return NAME, self.items if hidden else self.scope, name, self.start(node)
+        hidden = name[:1].islower() and any(not isinstance(b.expr, Defined | Imported) for b in bindings)
+        return Name(self.items if hidden else self.scope, name, self.start(node))
 
-    def path(self, node: Node) -> Any:
+    def path(self, node: Node) -> Expr:
         """Not yet recorded as a use."""
         if node.type in ("generic_function", "generic_type", "generic_type_with_turbofish"):
-            self.noted(node.child_by_field_name("type_arguments"), "type")
+            self.noted(node.child_by_field_name("type_arguments"), Note.TYPE)
             return self.path(parts(node)[0])
         if node.type == "field_expression" and (field := node.child_by_field_name("field")):
-            base = self.noted(node.child_by_field_name("value"), "qualifier")
-            return (ITEM, base, int(self.text(field))) if self.text(field).isdecimal() else self.attribute(base, field)
+            base = self.noted(node.child_by_field_name("value"), Note.QUALIFIER)
+            return Part(base, int(self.text(field))) if self.text(field).isdecimal() else self.attribute(base, field)
         if not node.type.startswith("scoped_") or (name := node.child_by_field_name("name")) is None:
             return self.name(node) if node.type in _PATHS else self.visit(node)
         if (before := node.child_by_field_name("path")) is None:
             return self.head(name)
         if name.type == "super":
-            return IMPORT, self.module_path("".join(self.text(node).split())), ""
+            return Imported(self.module_path("".join(self.text(node).split())), "")
         base = self.path(before) if before.named_child_count else self.head(before)
-        return self.attribute(self.recorded(base, "qualifier"), name)
+        return self.attribute(self.recorded(base, Note.QUALIFIER), name)
 
-    def recorded(self, expr: Any, note: str | None = None) -> Expr:
-        if expr is not None and expr[0] in (NAME, ATTR):
+    def recorded(self, expr: Expr, note: Note | None = None) -> Expr:
+        if isinstance(expr, Named):
             before, self.note = self.note, self.note if note is None else note
             self.use(expr)
             self.note = before
@@ -92,7 +94,7 @@ class Expressions(Walker):
         return self.path(node)  # a method cannot be named after a dot without being called
 
     def on_type_identifier(self, node: Node) -> Expr:
-        return self.recorded(self.path(node), "type")
+        return self.recorded(self.path(node), Note.TYPE)
 
     on_scoped_type_identifier = on_generic_type_with_turbofish = on_type_identifier
 
@@ -100,16 +102,16 @@ class Expressions(Walker):
         return self.name(node)
 
     def on_primitive_type(self, node: Node) -> Expr:
-        return LITERAL, f"std.{self.text(node)}"
+        return Literal(f"std.{self.text(node)}")
 
     def on_string_literal(self, node: Node) -> Expr:
-        return LITERAL, "std.str"
+        return Literal("std.str")
 
     on_raw_string_literal = on_string_literal
 
     def on_generic_type(self, node: Node) -> Expr:
         arguments = (a for a in parts(node.child_by_field_name("type_arguments")) if a.type != "lifetime")
-        return APPLY, self.field(node, "type"), tuple(map(self.visit, arguments))
+        return Index(self.field(node, "type"), tuple(map(self.visit, arguments)))
 
     def on_qualified_type(self, node: Node) -> Expr:
         """`<T as Trait>::f` names the trait's."""
@@ -120,18 +122,18 @@ class Expressions(Walker):
 
     def on_trait_bounds(self, node: Node) -> Expr:
         bounds = [self.visit(child) for child in parts(node) if child.type != "lifetime"]
-        return union([b[1] if b and b[0] == APPLY else b for b in bounds]) if bounds else None
+        return either([generic_base(b) for b in bounds]) if bounds else None
 
     on_bounded_type = on_trait_bounds
 
     def on_tuple_expression(self, node: Node) -> Expr:
-        return TUPLE, tuple(self.visit(child) for child in parts(node))
+        return Items(tuple(self.visit(child) for child in parts(node)), True)
 
     on_tuple_type = on_tuple_expression
 
     def on_array_type(self, node: Node) -> Expr:
         self.field(node, "length")
-        return LIST, (self.field(node, "element"),)
+        return Items((self.field(node, "element"),))
 
     # Patterns
 
@@ -142,25 +144,25 @@ class Expressions(Walker):
         if node.type in ("identifier", "shorthand_field_identifier") and not name[:1].isupper():
             self.bind(name, value, statement)
         elif node.type in ("tuple_struct_pattern", "struct_pattern"):
-            self.noted(inner[0], "type")
+            self.noted(inner[0], Note.TYPE)
             wraps = self.text(inner[0]) in ("Some", "Ok")
             for child in inner[1:]:
-                self.pattern(child, (ELEMENT, value) if wraps else None, statement)
+                self.pattern(child, Element(value) if wraps else None, statement)
         elif node.type == "tuple_pattern":
             for number, child in enumerate(inner):
-                self.pattern(child, (ITEM, value, number), statement)
+                self.pattern(child, Part(value, number), statement)
         elif node.type.endswith("_pattern"):
             same = node.type in ("ref_pattern", "mut_pattern", "reference_pattern", "match_pattern")
             for child in inner:
                 is_guard = child == node.child_by_field_name("condition")
                 self.visit(child) if is_guard else self.pattern(child, value if same else None, statement)
         else:
-            self.noted(node, "type")
+            self.noted(node, Note.TYPE)
 
     def on_let_declaration(self, node: Node) -> Expr:
         declared, value = self.field(node, "type"), self.field(node, "value")
         self.field(node, "alternative")
-        self.pattern(node.child_by_field_name("pattern"), (TYPED, declared) if declared else value, node)
+        self.pattern(node.child_by_field_name("pattern"), Typed(declared) if declared else value, node)
 
     on_let_condition = on_let_declaration
 
@@ -170,7 +172,7 @@ class Expressions(Walker):
         with self.region(node, loop=node.type == "while_expression", scoped=True):
             self.field(node, "condition")
             value = self.field(node, "consequence") or self.field(node, "body")
-        return union([value, self.field(node, "alternative")])
+        return either([value, self.field(node, "alternative")])
 
     on_while_expression = on_if_expression
 
@@ -178,7 +180,7 @@ class Expressions(Walker):
         over = node.child_by_field_name("value") or node
         value = self.field(node, "value")
         with self.region(node, loop=True, scoped=True):
-            self.pattern(node.child_by_field_name("pattern"), (ELEMENT, value), over)
+            self.pattern(node.child_by_field_name("pattern"), Element(value), over)
             self.field(node, "body")
 
     def on_match_expression(self, node: Node) -> Expr:
@@ -189,22 +191,22 @@ class Expressions(Walker):
                 pattern = arm.child_by_field_name("pattern")
                 self.pattern(pattern, value, next(iter(parts(pattern)), arm))
                 results.append(self.field(arm, "value") if pattern else self.visit(arm))
-        return union(results[:20]) if 0 < len(results) <= 20 else None
+        return either(results[:20]) if 0 < len(results) <= 20 else None
 
     def on_try_expression(self, node: Node) -> Expr:
-        return ELEMENT, self.inner(node)
+        return Element(self.inner(node))
 
     def on_index_expression(self, node: Node) -> Expr:
-        return APPLY, next(iter([self.visit(child) for child in parts(node)]), None), (None,)
+        return Index(next(iter([self.visit(child) for child in parts(node)]), None), (None,))
 
     def on_struct_expression(self, node: Node) -> Expr:
-        declared = self.noted(node.child_by_field_name("name"), "type")
-        self.noted(node.child_by_field_name("body"), "")
-        return TYPED, declared
+        declared = self.noted(node.child_by_field_name("name"), Note.TYPE)
+        self.noted(node.child_by_field_name("body"), Note.NONE)
+        return Typed(declared)
 
     def on_call_expression(self, node: Node) -> Expr:
         function, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        before, self.note = self.note, ""
+        before, self.note = self.note, Note.NONE
         callee = self.path(function) if function else None
         result = self.call(callee, arguments or node, tuple(self.visit(child) for child in parts(arguments)))
         self.note = before
@@ -214,7 +216,7 @@ class Expressions(Walker):
 
     def macro(self, name: Node) -> Expr:
         """Macros have names of their own, and any path to one ends the same."""
-        return self.call((NAME, self.scope, self.text(name) + "!", self.start(name)), name)
+        return self.call(Name(self.scope, self.text(name) + "!", self.start(name)), name)
 
     def on_macro_invocation(self, node: Node) -> Expr:
         if (name := node.child_by_field_name("macro")) is not None:
@@ -225,7 +227,7 @@ class Expressions(Walker):
         """Follow `a::b.c(...)` chains. What a macro makes of its tokens is not known, so they are read as code."""
         tokens = [child for child in node.children if not child.is_extra]
         kinds = [self.text(token) if not token.is_named else token.type for token in tokens]
-        current: Any = None
+        current: Expr = None
         for number, token in enumerate(tokens):
             before, after = kinds[number - 1] if number else "", _following(kinds, number)
             opens = tokens[after].children[0].type if after < len(kinds) and tokens[after].child_count else ""
@@ -233,7 +235,7 @@ class Expressions(Walker):
                 self.visit(token if token.is_named else None)
                 is_arguments = token.child_count and current is not None and before in (*_WORDS, ">")
                 current = current if is_arguments or kinds[number] in (".", "::", "<", ">") else None
-                current = (ELEMENT, current) if kinds[number] == "?" else current
+                current = Element(current) if kinds[number] == "?" else current
             elif before in ("fn", "struct", "enum", "mod", "trait", "'", "#", "let", "$"):
                 current = None
             elif kinds[after : after + 1] == ["!"] and tokens[after + 1 :] and tokens[after + 1].child_count:
@@ -252,7 +254,7 @@ class Expressions(Walker):
                 elif opens == "(" and kinds[after].startswith("token_tree"):
                     current = self.call(expr, token)
                 else:
-                    current = expr if before == "." else self.recorded(expr, "qualifier" * is_head)
+                    current = expr if before == "." else self.recorded(expr, Note.QUALIFIER if is_head else Note.NONE)
 
     on_token_repetition = on_token_tree
 

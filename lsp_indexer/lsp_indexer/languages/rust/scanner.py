@@ -7,8 +7,31 @@ import re
 from tree_sitter import Node
 
 from lsp_indexer_graph import reasons
+from lsp_indexer_graph.model import NodeKind
 
-from ...scan.facts import APPLY, ATTR, BASE, DEF, IMPORT, NAME, NOWHERE, PARAM, SELF, TYPED, UNION, USE, Def, Expr, Site
+from ...scan.facts import (
+    BASE,
+    NOWHERE,
+    USE,
+    Def,
+    Note,
+    Parameter,
+    Site,
+    Trait,
+)
+from ...scan.terms import (
+    Attr,
+    Defined,
+    Either,
+    Expr,
+    Imported,
+    Name,
+    Named,
+    Param,
+    This,
+    Typed,
+    generic_base,
+)
 from ...scan.walker import parts
 from .expressions import Expressions
 
@@ -51,7 +74,7 @@ class RustScanner(Expressions):
     def _attributes(self, node: Node) -> list[str]:
         return [self.text(n)[2:-1].strip() for n in self._leading(node) if n.type == "attribute_item"]
 
-    def _item(self, kind: str, node: Node, body: Node | None, suffix: str = "") -> Def:
+    def _item(self, kind: NodeKind, node: Node, body: Node | None, suffix: str = "") -> Def:
         name = node.child_by_field_name("name")
         outer = self.inline.replace("::", ".") if self.owner == NOWHERE and self.inline else None
         prefix = self.prefix if self.prefix is not None else outer
@@ -64,9 +87,9 @@ class RustScanner(Expressions):
             with self.owned_by(symbol):
                 self.named_in(attributes)
         if any(attribute.startswith("cfg(") for attribute in self._attributes(node)):
-            symbol.flag("conditional")
+            symbol.mark(Trait.CONDITIONAL)
         if self.prefix is None:
-            self.bind(symbol.name, (DEF, symbol.index), node, weak=True)
+            self.bind(symbol.name, Defined(symbol.index), node, weak=True)
         return symbol
 
     def named_in(self, attributes: list[Node]) -> None:
@@ -76,9 +99,9 @@ class RustScanner(Expressions):
                 for written in re.findall(r'= *"?([a-zA-Z_][\w:]*)', text):
                     *before, name = written.split("::")
                     at = self.start(attribute)
-                    expr = (IMPORT, self.module_path("::".join(before)), "") if before else None
-                    named = (ATTR, expr, name, at) if before else (NAME, self.scope, name, at)
-                    self.scan.uses.append(Site(USE, name, at, self.owner, named, "string"))
+                    expr = Imported(self.module_path("::".join(before)), "") if before else None
+                    named = Attr(expr, name, at) if before else Name(self.scope, name, at)
+                    self.scan.uses.append(Site(USE, name, at, self.owner, named, Note.STRING))
 
     def _generics(self, node: Node) -> None:
         """A type parameter stands for its bounds."""
@@ -94,14 +117,16 @@ class RustScanner(Expressions):
     # Functions
 
     def on_function_item(self, node: Node) -> Expr:
-        function = self._item("function" if self.prefix is None else "method", node, node.child_by_field_name("body"))
+        function = self._item(
+            NodeKind.FUNCTION if self.prefix is None else NodeKind.METHOD, node, node.child_by_field_name("body")
+        )
         if self.implemented and self.prefix is not None:
             function.note("implemented", self.implemented)
             function.public |= self.implemented[1] is not None
         elif self.prefix is not None:
             trait = self.scan.defs[self.owner]
             function.holder, function.public = trait.index, trait.public
-            self.bind(function.name, (DEF, function.index), node, scope=trait.members, weak=True)
+            self.bind(function.name, Defined(function.index), node, scope=trait.members, weak=True)
         attributes = self._attributes(node)
         block = node.parent.parent if self.implemented and self.prefix is not None and node.parent else None
         attributes += self._attributes(block) if block else []
@@ -111,12 +136,13 @@ class RustScanner(Expressions):
             function.implicit = reasons.coded(reasons.ENTRY, "where a program starts")
         elif active := next((a for a in attributes if re.split(r"\W", a)[0] not in _INERT), None):
             function.escapes = f"is handed to the attribute `{active.partition('(')[0][:80]}`"
+        function.traits += (Trait.STATIC,) * (self.prefix is not None)
         self._callable(function, node)
 
     on_function_signature_item = on_function_item
 
     def on_closure_expression(self, node: Node) -> Expr:
-        return self._callable(self.define("function", "", node, None, node.child_by_field_name("body")), node)
+        return self._callable(self.define(NodeKind.FUNCTION, "", node, None, node.child_by_field_name("body")), node)
 
     def _callable(self, function: Def, node: Node) -> Expr:
         before, self.prefix = self.prefix, None
@@ -126,23 +152,26 @@ class RustScanner(Expressions):
                 pattern, declared = child.child_by_field_name("pattern") or child, self.field(child, "type")
                 if "self" in (child.type.partition("_")[0], pattern.type):
                     self.bind("self", self.receiver, child)
+                    function.traits = tuple(trait for trait in function.traits if trait is not Trait.STATIC)
                 elif child.type != "attribute_item":
-                    value = PARAM, function.index, len(function.params)
-                    self.pattern(pattern, value if pattern.type == "identifier" else (TYPED, declared), child)
-                    function.params += (self.text(pattern),)
+                    value = Param(function.index, len(function.params))
+                    self.pattern(pattern, value if pattern.type == "identifier" else Typed(declared), child)
+                    function.params += (Parameter(self.text(pattern)),)
                     if pattern.type == "identifier" and declared and "Fn" not in self.text(child):
                         self.scan.scopes[self.scope].bindings.pop(self.text(pattern), None)
-                        self.bind(self.text(pattern), (TYPED, declared), child)
+                        self.bind(self.text(pattern), Typed(declared), child)
             function.returns = self.field(node, "return_type")
             value = self.field(node, "body")
             function.results += [] if function.qualname else [value]
         self.prefix = before
-        return DEF, function.index
+        return Defined(function.index)
 
     def on_macro_definition(self, node: Node) -> Expr:
-        macro = self._item("function", node, next((c for c in node.children if c.type in ("{", "(", "[")), None), "!")
+        macro = self._item(
+            NodeKind.FUNCTION, node, next((c for c in node.children if c.type in ("{", "(", "[")), None), "!"
+        )
         macro.public = "macro_export" in self._attributes(node)
-        macro.flag("macro")
+        macro.mark(Trait.MACRO)
         with self.owned_by(macro):
             for rule in parts(node):
                 self.visit(rule.child_by_field_name("right"))
@@ -151,7 +180,7 @@ class RustScanner(Expressions):
 
     def on_struct_item(self, node: Node) -> Expr:
         body = node.child_by_field_name("body")
-        symbol = self._item("class", node, body)
+        symbol = self._item(NodeKind.CLASS, node, body)
         scope = self.members_of(symbol)
         with self.owned_by(symbol), self.region(node, scoped=True):
             self._generics(node)
@@ -165,18 +194,18 @@ class RustScanner(Expressions):
                     self.visit(child)
                 elif child.type == "enum_variant":  # making one is constructing the enum
                     symbol.name_at.append(self.start(name))
-                    self.bind(self.text(name), (DEF, symbol.index), child, scope=scope, weak=True)
+                    self.bind(self.text(name), Defined(symbol.index), child, scope=scope, weak=True)
                     for part in ("body", "value"):
                         self.field(child, part)
                 else:
-                    self.bind(self.text(name), (TYPED, self.field(child, "type")), child, scope=scope, weak=True)
+                    self.bind(self.text(name), Typed(self.field(child, "type")), child, scope=scope, weak=True)
 
     on_enum_item = on_union_item = on_struct_item
 
     def on_type_item(self, node: Node) -> Expr:
         if self.prefix is not None:
             return self.field(node, "type")
-        symbol = self._item("type", node, None)
+        symbol = self._item(NodeKind.TYPE, node, None)
         with self.owned_by(symbol), self.region(node, scoped=True):
             self._generics(node)
             symbol.returns = self.field(node, "type")
@@ -185,8 +214,8 @@ class RustScanner(Expressions):
         return self.field(node, "bounds")
 
     def on_const_item(self, node: Node) -> Expr:
-        symbol = self._item("variable", node, node.child_by_field_name("value"))
-        symbol.flag("constant")
+        symbol = self._item(NodeKind.VARIABLE, node, node.child_by_field_name("value"))
+        symbol.mark(Trait.CONSTANT)
         if self.implemented and self.prefix is not None:
             symbol.note("implemented", self.implemented)
         before, self.prefix = self.prefix, None
@@ -198,24 +227,24 @@ class RustScanner(Expressions):
     on_static_item = on_const_item
 
     def on_trait_item(self, node: Node) -> Expr:
-        trait = self._item("interface", node, node.child_by_field_name("body"))
+        trait = self._item(NodeKind.INTERFACE, node, node.child_by_field_name("body"))
         self.members_of(trait)
         with self.owned_by(trait), self.region(node, scoped=True):
             self._generics(node)
             bounds = self.field(node, "bounds")
-            trait.note("supertraits", bounds[1] if bounds and bounds[0] == UNION else (bounds,))
-            self._associated(node, trait.qualname, (DEF, trait.index), None)
+            trait.note("supertraits", bounds.options if isinstance(bounds, Either) else (bounds,))
+            self._associated(node, trait.qualname, Defined(trait.index), None)
 
     def on_impl_item(self, node: Node) -> Expr:
         written, trait = node.child_by_field_name("type"), node.child_by_field_name("trait")
         with self.region(node, scoped=True):
             self._generics(node)
             own = self.visit(written)
-            own = own[1] if own and own[0] == APPLY else own
+            own = generic_base(own)
             implemented = self.path(trait) if trait else None
-            if implemented and implemented[0] in (NAME, ATTR):
+            if isinstance(implemented, Named):
                 self.use(implemented, BASE)
-            name = own[2] if own and own[0] in (NAME, ATTR) else re.sub(r"'\w+|\s", "", self.text(written))[:60]
+            name = own.name if isinstance(own, Named) else re.sub(r"'\w+|\s", "", self.text(written))[:60]
             outer = self.scan.defs[self.owner].qualname if self.owner != NOWHERE else self.inline.replace("::", ".")
             self.scan.extra.setdefault("impls", []).append((own, implemented))
             self._associated(node, f"{outer}.{name}".lstrip("."), own, (own, implemented))
@@ -223,7 +252,7 @@ class RustScanner(Expressions):
     def _associated(self, node: Node, prefix: str, own: Expr, implemented: tuple[Expr, Expr] | None) -> None:
         before = self.prefix, self.receiver, self.implemented
         self.prefix, self.implemented = prefix, implemented
-        self.receiver = (SELF, own[1]) if own and own[0] == DEF else (TYPED, own)
+        self.receiver = This(own.index) if isinstance(own, Defined) else Typed(own)
         self.bind("Self", own, node, weak=True)
         for child in parts(node.child_by_field_name("body")):
             self.visit(child)
@@ -233,7 +262,7 @@ class RustScanner(Expressions):
 
     def on_mod_item(self, node: Node) -> Expr:
         name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
-        self.bind(name, (IMPORT, self.module_path(f"self::{name}"), ""), node, weak=True)
+        self.bind(name, Imported(self.module_path(f"self::{name}"), ""), node, weak=True)
         if body is None:
             paths = (re.fullmatch(r'path *= *"(.*)"', attribute) for attribute in self._attributes(node))
             self.scan.extra["files"].append((self.inline, name, next((match[1] for match in paths if match), "")))
@@ -278,7 +307,7 @@ class RustScanner(Expressions):
         )
         self.bind(local, expr, node, weak=True)
         if not whole:
-            self.scan.uses.append(Site(USE, path[-1], self.start(node), self.owner, expr, "import"))
+            self.scan.uses.append(Site(USE, path[-1], self.start(node), self.owner, expr, Note.IMPORT))
 
     def _segments(self, node: Node | None) -> list[str]:
         return re.findall(r"[\w$#]+", self.text(node))

@@ -7,20 +7,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from lsp_indexer_graph import reasons
+from lsp_indexer_graph.model import EdgeKind, Via
 
-from ...link.resolver import Extra
-from ...link.values import ANYTHING, FOREIGN, HOLDER, PACKAGE, RECORD, SYMBOL, Unit, Value, Values, joined
+from ...flow.models import Models
+from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, merged
+from ...flow.program import Extra
 from ...scan import scopes
-from ...scan.facts import END, IMPORT, MODULE
+from ...scan.facts import END, MODULE
+from ...scan.terms import Attr, Expr, Imported, Name
 from ..base import within
-from .resolver import TypeScriptResolver
+from .program import TypeScriptProgram
+from .project import TypeScriptProject
 from .vue import pascal
-
-if TYPE_CHECKING:
-    from .project import TypeScriptProject
 
 _MACROS = frozenset("defineProps defineEmits defineExpose defineModel defineOptions defineSlots withDefaults".split())
 _APP_ROUTER = re.compile(
@@ -37,14 +37,17 @@ _NEXT_EXPORTS = frozenset(
 )
 
 
-class FrameworkResolver(TypeScriptResolver):
-    def __init__(self, units: dict[str, Unit], project: TypeScriptProject) -> None:
-        super().__init__(units, project)
+def _component_files(meanings: Meanings) -> list[str]:
+    return [m.key.scan.path for m in meanings if isinstance(m, Module) and m.key.scan.language == "vue"]
+
+
+class FrameworkProgram(TypeScriptProgram):
+    def __init__(self, units: dict[str, Unit], models: Models, project: TypeScriptProject) -> None:
+        super().__init__(units, models, project)
         for unit in filter(self._is_route, units.values()):
             for name in sorted(_NEXT_EXPORTS):
-                for value in self.module_member(unit, name):
-                    if value[0] in (SYMBOL, HOLDER):
-                        self.entry_points[value[2]] = reasons.coded(reasons.ENTRY, "which Next.js calls")
+                for symbol in definitions(self.module_member(unit, name)):
+                    self.entry_points[symbol] = reasons.coded(reasons.ENTRY, "which Next.js calls")
 
     def _is_route(self, unit: Unit) -> bool:
         """The app router's names are telling enough. Any project may have `pages/` or a `middleware.ts`."""
@@ -65,28 +68,29 @@ class FrameworkResolver(TypeScriptResolver):
 
     # Vue
 
-    def _of_instance(self, unit: Unit, name: str) -> Values:
+    def fallback(self, unit: Unit | None, name: str) -> Meanings:
         """What the options API gives `this` and the template."""
+        if unit is None or unit.scan.language != "vue":
+            return ()
         ids = (f"{unit.scan.path}::default.{option}.{name}" for option in ("methods", "computed", "setup"))
-        return tuple((SYMBOL, *self.symbols[i]) for i in ids if i in self.symbols and unit.scan.language == "vue")
+        return tuple(self.symbols[i] for i in ids if i in self.symbols)
 
-    def free_name(self, unit: Unit, name: str) -> Values:
+    def is_loosely_read(self, unit: Unit) -> bool:
+        return unit.scan.language == "vue"
+
+    def free_name(self, unit: Unit, name: str) -> Meanings:
         if builtin := self.builtin(unit, name):
-            return ((FOREIGN, builtin),)
-        return self._of_instance(unit, name) or super().free_name(unit, name)
-
-    def _member(self, value: Value, name: str) -> Values:
-        found = super()._member(value, name)
-        return self._of_instance(value[1], name) or found if value[0] == RECORD and found == ANYTHING else found
+            return (Library(builtin),)
+        return self.fallback(unit, name) or super().free_name(unit, name)
 
     def builtin(self, unit: Unit, name: str) -> str:
         is_vues = unit.scan.language == "vue" and (name in _MACROS or name == "$emit")
         return f"vue.{name}" if is_vues else ""
 
-    def module_member(self, module: Unit, name: str) -> Values:
+    def module_member(self, module: Unit, name: str) -> Meanings:
         is_component = module.scan.language == "vue" and name == "default"
         found = super().module_member(module, name)
-        return joined([((PACKAGE, module),), () if found == ANYTHING else found]) if is_component else found
+        return merged([(Module(module),), () if found == NOT_KNOWN else found]) if is_component else found
 
     @cached_property
     def _components(self) -> dict[str, list[Unit]]:
@@ -99,35 +103,34 @@ class FrameworkResolver(TypeScriptResolver):
                     found[name].append(unit)
         return found
 
-    def _rendered(self, unit: Unit, tag: str) -> list[tuple[str, str]]:
+    def _rendered(self, unit: Unit, tag: str) -> list[tuple[str, Via]]:
         """The nodes that a tag stands for, each with its `via`."""
         head, *members = tag.split(".")
         if head.islower() and "-" not in head and not members:
             return []  # an element
         for name in (pascal(head), pascal(head)[:1].lower() + pascal(head)[1:]):
             if scopes.find(unit.scan.scopes, MODULE, name, END - 1)[1]:
-                values = self.lexical(unit, MODULE, name, END - 1)
+                written: Expr = Name(MODULE, name, END - 1)
                 for member in members:
-                    values = self.member(values, member)
-                files = [v[1].scan.path for v in values if v[0] == PACKAGE and v[1].scan.language == "vue"]
-                ids = files or [v[2].id for v in values if v[0] in (SYMBOL, HOLDER) and v[2].id][:1]
-                return [(target, "template") for target in ids]
+                    written = Attr(written, member, END - 1)
+                own = [symbol.id for symbol in definitions(self.denote(unit, written)) if symbol.id]
+                ids = _component_files(self.declared(unit, written)) or own[:1]
+                return [(target, Via.TEMPLATE) for target in ids]
         others = self._components.get(pascal(head), [])
         near = [o for o in others if self.project.package_of(o.scan.path) == self.project.package_of(unit.scan.path)]
-        return [(other.scan.path, "name") for other in near or others]
+        return [(other.scan.path, Via.NAME) for other in near or others]
 
     def extra_edges(self, unit: Unit) -> Iterator[Extra]:
         scan, rendered = unit.scan, set[str]()
         for tag, line in scan.extra.get("components", ()):
             for target, via in self._rendered(unit, tag):
                 rendered.add(target)
-                yield Extra(scan.path, target, "calls", via, line)
+                yield Extra(scan.path, target, EdgeKind.CALLS, via, line)
         for symbol in scan.defs if scan.language == "vue" else ():  # Vue runs its hooks and watchers
             if symbol.id and re.fullmatch(r"default(\.watch\.[^.]+(\.handler)?|\.\w+)?", symbol.qualname):
-                yield Extra(scan.path, symbol.id, "calls", "component", scan.line(symbol.start))
+                yield Extra(scan.path, symbol.id, EdgeKind.CALLS, Via.COMPONENT, scan.line(symbol.start))
         for entry in scan.imports if self._components else ():  # a route, or `<component :is>`
-            values = self.denote(unit, (IMPORT, entry.module, entry.member if entry.member != "*" else ""))
-            for path in (v[1].scan.path for v in values if v[0] == PACKAGE and v[1].scan.language == "vue"):
+            for path in _component_files(self.denote(unit, Imported(entry.module, entry.member.strip("*")))):
                 is_passed_on = entry.local and entry.local not in scan.scopes[MODULE].bindings
                 if path not in rendered and not is_passed_on:
-                    yield Extra(scan.path, path, "references", "component", scan.line(entry.start))
+                    yield Extra(scan.path, path, EdgeKind.REFERENCES, Via.COMPONENT, scan.line(entry.start))

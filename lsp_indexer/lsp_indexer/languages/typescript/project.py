@@ -92,6 +92,10 @@ class TypeScriptProject(Project):
                     return found
         return None
 
+    def compiler_option(self, path: str, key: str) -> str:
+        found = self._option(config, key) if (config := self._config_of(path)) else None
+        return found[0] if found and isinstance(found[0], str) else ""
+
     def _split(self, specifier: str) -> tuple[str, str]:
         parts = specifier.split("/")
         length = 2 if specifier.startswith("@") else 1
@@ -110,7 +114,7 @@ class TypeScriptProject(Project):
         """The indexed file that an import means. A workspace package leads to its source, built or not."""
         if specifier.startswith("."):
             path = _joined(posixpath.dirname(importer), specifier)
-            entry = self._entry(path, "") if path in self.package_folders and specifier.rstrip("/.") != path else None
+            entry = self._entry(path, "") if path in self.package_folders else None
             home = self.package_of(within(path, "_"))
             return self._file(path) or entry or self._source(home, path[len(home) :].lstrip("/"))
         candidates: list[str] = []

@@ -1,0 +1,135 @@
+"""What Python's built-ins, special methods and conventions do to values."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from lsp_indexer_graph import reasons
+from lsp_indexer_graph.model import NodeKind
+
+from ...flow.models import Models
+from ...flow.names import Unit, definitions
+from ...flow.program import Objects
+from ...scan.facts import MODULE, NOWHERE, Def, Trait
+from ...scan.terms import Defined, Imported
+from .fixtures import Fixtures
+from .project import PythonProject
+
+_FALLBACKS = {
+    "__bool__": ("__bool__", "__len__"),
+    "__ne__": ("__ne__", "__eq__"),
+    "__str__": ("__str__", "__repr__"),
+    "__format__": ("__format__", "__str__", "__repr__"),
+}
+_IN_PLACE = re.compile(r"__i(add|sub|mul|matmul|truediv|floordiv|mod|pow|lshift|rshift|and|or|xor)__")
+# The standard library finds these by name, on any object that it is given or on a subclass.
+_DUCK_TYPED = frozenset(
+    "read read1 readinto readline readlines write writelines flush close closed seek tell truncate fileno isatty "
+    "readable writable seekable detach keys items throw send find_spec exec_module create_module".split()
+)
+_FOUND_BY_NAME = re.compile(
+    r"(visit|do|help|complete|http|https|test|handle|start|end|repr|save|load)_|_\w+_$|\w+_open$"
+)
+
+
+class PythonProgram(Fixtures):
+    followed = True
+    objects = Objects.CLASSES
+    explicit_receiver = True
+    call_method = "__call__"
+    missing_method = "__getattr__"
+    forwarding_methods = ("__getattr__", "__getattribute__")
+    invoking_methods = ("__call__",)
+    iteration = (("__iter__", "__next__"), ("__aiter__", "__anext__"))
+    duck_methods = _DUCK_TYPED
+    text_type = "builtins.str"
+    tuple_types = frozenset(("tuple", "Tuple"))
+    class_types = frozenset(("type", "Type"))
+    callable_types = frozenset(("Callable",))
+    union_types = frozenset(("Union",))
+    text_types = frozenset(("str", "bytes", "LiteralString"))
+    plain_types = frozenset(("int", "float", "bool", "NoReturn"))
+    constructors = ("__new__", "__init__", "__post_init__")
+    plain_bases = frozenset(
+        f"{module}.{name}"
+        for module in ("builtins", "typing", "typing_extensions", "abc")
+        for name in ("object", "Generic", "Protocol", "ABC", "NamedTuple", "TypedDict")
+    )
+    sequence_types = frozenset(
+        "list List set Set frozenset FrozenSet Sequence MutableSequence Iterable Iterator Generator Collection "
+        "deque AsyncIterable AsyncIterator AsyncGenerator AbstractSet ContextManager AbstractContextManager".split()
+    )
+    mapping_types = frozenset(
+        ["dict", "Dict", "Mapping", "MutableMapping", "defaultdict", "DefaultDict", "OrderedDict"]
+    )
+    transparent_types = frozenset(
+        ["Optional", "Annotated", "ClassVar", "Final", "Awaitable", "Required", "NotRequired"]
+    )
+    open_types = frozenset(("Any", "object", "TypeVar", "Self", "type", "Type", "tuple", "Tuple", "Literal"))
+
+    def __init__(self, units: dict[str, Unit], models: Models, project: PythonProject) -> None:
+        super().__init__(units, models, project)
+        for home, files in project.homes.items():
+            table = project.pyproject(home)
+            unit = next((units[path] for path in files if path in units), None)
+            listed = str([table.get("project"), table.get("tool")]) + project.tree.manifest_text(
+                f"{home}/setup.cfg".lstrip("/")
+            )
+            for module, name in re.findall(r"([\w.]+):(\w+)", listed) if unit else ():
+                for symbol in definitions(self.denote(unit, Imported(module, name))) if unit else ():
+                    self.entry_points[symbol] = reasons.coded(reasons.ENTRY, "which the project declares")
+
+    @cached_property
+    def stored_names(self) -> set[str]:
+        return super().stored_names | {"__wrapped__"}
+
+    def operator_names(self, name: str) -> tuple[str, ...]:
+        return _FALLBACKS.get(name) or ((name, f"__{name[3:]}") if _IN_PLACE.fullmatch(name) else (name,))
+
+    def makes_instance(self, name: str) -> bool:
+        return (
+            name.rpartition(".")[2][:1].isupper()
+            and self.is_standard(name)
+            and "mock" not in name
+            and "typ" not in name
+        )
+
+    def library_calls(self, method: Def, libraries: tuple[str, ...]) -> str:
+        for base in libraries:
+            by_name = _FOUND_BY_NAME.match(method.name) if self.is_standard(base) else not method.name.startswith("_")
+            if by_name:
+                return f"its base {base} is a library's, which may find it by name"
+        return ""
+
+    @cached_property
+    def _lists_subclasses(self) -> bool:
+        return any(b"__subclasses__" in unit.scan.text for unit in self.units.values())
+
+    def is_made_by_others(self, cls: Def) -> bool:
+        written = [(self.home[c], c.noted("metaclass")) for c in self.lineage(cls).order if c.noted("metaclass")]
+        return any(self.methods(meta, "__call__") for place in written for meta in definitions(self.declared(*place)))
+
+    def handed_over(self, symbol: Def) -> str:
+        if symbol.kind is not NodeKind.CLASS:
+            return ""
+        lineage = self.lineage(symbol)
+        for cls in lineage.order:
+            if (metaclass := cls.noted("metaclass")) and definitions(self.declared(self.home[cls], metaclass)):
+                return reasons.coded(reasons.INHERITED, "is handed to its metaclass")
+            if cls is not symbol and self.own_methods(cls, "__init_subclass__"):
+                return reasons.coded(reasons.INHERITED, f"is handed to {cls.name}.__init_subclass__")
+        if library := next((base for base in lineage.libraries if not self.is_standard(base)), None):
+            return f"extends {library}, whose library may make its instances"
+        if lineage.bases and self._lists_subclasses:
+            return reasons.coded(reasons.INHERITED, "can be found through `__subclasses__`")
+        return ""
+
+    def twins(self, caller: Unit, symbol: Def) -> list[Def]:
+        """Definitions of one name in the branches of an `if` or a `try`."""
+        if Trait.CONDITIONAL not in symbol.traits or (symbol.parent != NOWHERE and symbol.holder == NOWHERE):
+            return []
+        scan = self.home[symbol].scan
+        scope = scan.scopes[MODULE if symbol.holder == NOWHERE else scan.defs[symbol.holder].members]
+        others = [scan.defs[b.expr.index] for b in scope.bindings.get(symbol.name, ()) if isinstance(b.expr, Defined)]
+        return [other for other in others if other is not symbol and other.id and Trait.CONDITIONAL in other.traits]

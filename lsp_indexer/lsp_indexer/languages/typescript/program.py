@@ -1,0 +1,211 @@
+"""ES and CommonJS modules, and JavaScript's built-ins."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from lsp_indexer_graph.model import NodeKind
+
+from ...flow.models import Models
+from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, matching, merged
+from ...flow.program import Objects, Program
+from ...scan.facts import END, MODULE, NOWHERE, Def, Site
+from ...scan.terms import Attr, Expr, Imported, Name, Named, Object, This
+from .project import TypeScriptProject
+from .scanner import WHOLE
+
+_GLOBALS = frozenset(
+    "Array ArrayBuffer BigInt Boolean Buffer DataView Date Error Function Intl JSON Map Math Number Object Promise "
+    "Proxy RangeError Reflect RegExp Set String Symbol SyntaxError TextDecoder TextEncoder TypeError URL "
+    "URLSearchParams Uint8Array WeakMap WeakSet clearImmediate clearInterval clearTimeout console decodeURI "
+    "decodeURIComponent document encodeURI encodeURIComponent fetch isFinite isNaN parseFloat parseInt process "
+    "queueMicrotask require setImmediate setInterval setTimeout structuredClone window describe it test expect "
+    "beforeEach afterEach beforeAll afterAll before after jest vi WeakRef AggregateError ReferenceError Headers "
+    "Request Response Blob FormData AbortController ReadableStream atob btoa crypto performance NaN Infinity".split()
+)
+_NODE = frozenset(
+    "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os "
+    "path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm "
+    "worker_threads zlib".split()
+)
+_STANDARD = _GLOBALS | _NODE
+
+
+class TypeScriptProgram(Program):
+    """A module is its unit."""
+
+    followed = True
+    objects = Objects.PROTOTYPES
+    constructors = ("constructor",)
+    invoking_methods = ("call", "apply", "bind")
+    iteration = (("[Symbol.iterator]", "next"), ("[Symbol.asyncIterator]", "next"))
+    text_type = "String"
+    sequence_types = frozenset(
+        "Array ReadonlyArray Set ReadonlySet Iterable IterableIterator Generator AsyncIterable".split()
+    )
+    mapping_types = frozenset(("Map", "ReadonlyMap", "WeakMap"))
+    promise_types = frozenset(("Promise", "PromiseLike"))
+    transparent_types = frozenset(("Readonly", "Partial", "Required", "NonNullable", "Pick", "Omit"))
+    open_types = frozenset(("Function", "Object", "Promise"))
+
+    def __init__(self, units: dict[str, Unit], models: Models, project: TypeScriptProject) -> None:
+        super().__init__(units, models)
+        self.project = project
+        self._located: dict[tuple[str, str], str | None] = {}
+
+    def module(self, unit: Unit, name: str) -> Meanings:
+        key = posixpath.dirname(unit.scan.path), name
+        if key not in self._located:
+            self._located[key] = self.project.locate(unit.scan.path, name)
+        if found := self.units.get(self._located[key] or ""):
+            return (Module(found),)
+        return NOT_KNOWN if name.startswith(".") else (Library(name.removeprefix("node:")),)
+
+    def imported(self, unit: Unit, module: str, member: str) -> Meanings:
+        (whole,) = found = super().imported(unit, module, "")
+        if isinstance(whole, Library) and member == "default":
+            return found
+        if not member and isinstance(whole, Module) and (assigned := self.whole_module(whole.key)):
+            # `require` gives whatever `module.exports` was set to.
+            is_object = self._exported_object(whole.key) is not None
+            has_more = len(whole.key.scan.scopes[whole.key.scan.exports].bindings) > 1
+            return found if is_object else merged([assigned, found * has_more])
+        return super().imported(unit, module, member)
+
+    def _exported(self, unit: Unit, name: str) -> Meanings:
+        return self.in_scope(unit, unit.scan.exports, name) if unit.scan.scopes else ()
+
+    def whole_module(self, module: Unit) -> Meanings:
+        return self._exported(module, WHOLE)
+
+    def _exported_object(self, unit: Unit) -> int | None:
+        """The scope of the object literal that is the module, if it has no members but those that it spells."""
+        bindings = unit.scan.scopes[unit.scan.exports].bindings.get(WHOLE, ())
+        given = bindings[0].expr if len(bindings) == 1 else None
+        return given.scope if isinstance(given, Object) else None
+
+    def follows_aliases(self, unit: Unit, scope: int) -> bool:
+        return scope == unit.scan.exports or scope in unit.scan.extra.get("exported", ())
+
+    def module_units(self, module: Unit) -> list[Unit]:
+        return [module]
+
+    def _with_stars(self, module: Unit) -> list[Unit]:
+        units = [module]
+        for unit in units:
+            stars = (m.key for star in unit.scan.stars for m in self.module(unit, star) if isinstance(m, Module))
+            units += [other for other in stars if other not in units]
+        return units
+
+    def module_member(self, module: Unit, name: str) -> Meanings:
+        for unit in [module] if name == "default" or not module.scan.stars else self._with_stars(module):
+            if found := self._exported(unit, name):
+                return found
+        if whole := self.whole_module(module):
+            scope = self._exported_object(module)
+            spelt = () if scope is None else self.in_scope(module, scope, name)
+            is_plain = all(isinstance(meaning, Def) and not meaning.role for meaning in spelt)
+            return whole if name == "default" else spelt if spelt and is_plain else NOT_KNOWN
+        return (Module(module),) if name == "default" and "esm" not in module.scan.extra else NOT_KNOWN
+
+    def exported_names(self, module: Unit) -> Iterable[str]:
+        names = {name for unit in self._with_stars(module) for name in unit.scan.scopes[unit.scan.exports].bindings}
+        scope = self._exported_object(module)
+        return names if scope is None else names | module.scan.scopes[scope].bindings.keys()
+
+    def modules_matching(self, unit: Unit, pattern: str) -> Meanings:
+        units = self.never_imported
+        if pattern.strip("*./"):
+            is_relative = pattern.startswith(".")
+            path = (
+                posixpath.normpath(posixpath.join(posixpath.dirname(unit.scan.path), pattern))
+                if is_relative
+                else pattern
+            )
+            stem = re.sub(r"\.[cm]?[jt]sx?$", "", "/" + path if is_relative else "*" + path.lstrip("@~*"))
+            paths = {"/" + p: other for p, other in self.units.items()}
+            units = [paths[p] for ending in (".*", "/index.*") for p in matching(paths, stem + ending)]
+        return merged(
+            (*self.whole_module(other), Module(other)) if pattern.strip("*") else [Module(other)] for other in units
+        )
+
+    @cached_property
+    def _scripts(self) -> dict[str, list[Unit]]:
+        """The names that files with no import or export put in the global scope."""
+        found: dict[str, list[Unit]] = defaultdict(list)
+        for unit in self.units.values():
+            scan = unit.scan
+            if scan.scopes and "esm" not in scan.extra and not scan.imports and not scan.scopes[scan.exports].bindings:
+                for name in scan.scopes[MODULE].bindings:
+                    found[name].append(unit)
+        return found
+
+    def free_name(self, unit: Unit, name: str) -> Meanings:
+        if name == "exports":
+            return (Module(unit),)
+        if name in _GLOBALS:
+            return (Library(name),)
+        return merged(self.in_scope(script, MODULE, name) for script in self._scripts.get(name, ())) or NOT_KNOWN
+
+    def implied(self, unit: Unit, scope: int) -> Meanings:
+        """The JSX factory, where the project defines it."""
+        pragmas, option = unit.scan.extra["pragmas"], self.project.compiler_option
+        source = pragmas.get("jsxImportSource") or option(unit.scan.path, "jsxImportSource")
+        found: list[Def] = []
+        if source and pragmas.get("jsxRuntime") != "classic":
+            for runtime, name in (("jsx-runtime", "jsx"), ("jsx-runtime", "jsxs"), ("jsx-dev-runtime", "jsxDEV")):
+                found += definitions(self.denote(unit, Imported(f"{source.rstrip('/')}/{runtime}", name)))
+        if written := pragmas.get("jsx") or option(unit.scan.path, "jsxFactory"):
+            head, *members = written.split(".")
+            factory: Expr = Name(scope, head, END - 1)
+            for member in members:
+                factory = Attr(factory, member, END - 1)
+            found += definitions(self.denote(unit, factory))
+        return tuple(dict.fromkeys(found))
+
+    def is_standard(self, name: str) -> bool:
+        return self.package_of(name).partition("/")[0] in _STANDARD
+
+    def may_be_narrowed(self, unit: Unit, site: Site) -> bool:
+        receiver = site.receiver
+        if receiver is None or isinstance(receiver, This):
+            return True
+        name = re.escape(receiver.name).encode() if isinstance(receiver, Named) else b"\0"
+        owner = unit.scan.defs[site.owner] if site.owner != NOWHERE else None
+        text = unit.scan.text[owner.start_byte : owner.end_byte] if owner else unit.scan.text
+        tested = rb"\b(if|switch|while|assert\w*) ?\([^{;]*\b%b\b|\b%b( instanceof|\.\w+ [!=]=)" % (name, name)
+        return bool(re.search(tested, text))
+
+    def library_calls(self, method: Def, libraries: tuple[str, ...]) -> str:
+        if libraries and method.name.startswith(("component", "getDerived", "shouldComponent", "render")):
+            return "a framework calls a method of this name"
+        return ""
+
+    @cached_property
+    def _by_package(self) -> dict[tuple[str, str], list[Def]]:
+        found: dict[tuple[str, str], list[Def]] = defaultdict(list)
+        for symbol in self.symbols.values():
+            if not (scan := self.home[symbol].scan).test:
+                found[self.project.package_of(scan.path), symbol.qualname].append(symbol)
+        return found
+
+    def from_library(self, name: str) -> list[Def]:
+        package = max((p for p in self.project.packages if name.startswith(p + ".")), key=len, default=None)
+        if package is None:
+            return []
+        qualname = name[len(package) + 1 :]
+        found = self._by_package.get((self.project.packages[package], qualname), [])
+        found = [d for d in found if d.kind not in (NodeKind.INTERFACE, NodeKind.TYPE)] or found
+        if len(found) < 2:
+            return found
+        offered = self.denote(self.home[found[0]], Imported(package, qualname.partition(".")[0]))
+        homes = {self.home[symbol] for symbol in definitions(offered)}
+        return (
+            [d for d in found if self.home[d] in homes]
+            or [d for d in found if d.public or d.parent != NOWHERE]
+            or found
+        )
