@@ -48,7 +48,7 @@ class SiteHarvest:
 
     @property
     def is_followed(self) -> bool:
-        return self.language.followed
+        return self.language.walker.follows_values
 
     def recall(self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None) -> None:
         """Take over the answers that still hold. `expected` says who must have given them, if that matters."""

@@ -1,4 +1,4 @@
-"""A language with a grammar has a folder here, with its scanner, its projects and its resolver."""
+"""A language with a grammar has a folder here, with its scanner, its projects and its program."""
 
 from __future__ import annotations
 

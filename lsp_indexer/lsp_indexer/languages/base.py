@@ -67,7 +67,6 @@ class Language(Syntax):
     project: Callable[[Tree, Settings, list[str]], Project]
     program: Callable[[dict[str, Unit], Models, Any], Program]  # from the scanned files, and that project
     language_id: Callable[[str], str]
-    followed: bool = False  # as its program is
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
     structural_types: bool = False  # a change to any member changes the type that holds it

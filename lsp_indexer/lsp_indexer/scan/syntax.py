@@ -14,7 +14,7 @@ from .walker import Walker
 @dataclass(frozen=True, kw_only=True)
 class Syntax:
     grammar: Callable[[str], tree_sitter.Language]
-    walker: Callable[[Scan], Walker]
+    walker: type[Walker]
     statement_lists: frozenset[str] = frozenset()  # node types whose children are statements or members
     containers: frozenset[str] = frozenset()  # node types, other than functions, that can hold such a list
     # The same text, with valid syntax that the grammar lacks blanked out.

@@ -28,7 +28,6 @@ LANGUAGE = Language(
     walker=GoScanner,
     project=GoProject,
     program=GoProgram,
-    followed=True,
     language_id=lambda path: "go",
     simplified=_simplified,
     infers_results=False,

@@ -33,7 +33,6 @@ LANGUAGE = Language(
     walker=PythonScanner,
     project=PythonProject,
     program=PythonProgram,
-    followed=True,
     language_id=lambda path: "python",
     statement_lists=frozenset({"block"}),
     containers=frozenset(

@@ -50,7 +50,7 @@ class Expressions(Walker):
     # Paths and types
 
     def module_path(self, written: str) -> str:
-        """A path as the resolver takes it: where it is written, a bar, and the path."""
+        """A path as the program takes it: where it is written, a bar, and the path."""
         return f"{self.inline}|{written}"
 
     def head(self, node: Node) -> Name | Imported:

@@ -50,7 +50,6 @@ LANGUAGE = Language(
     walker=TypeScriptScanner,
     project=TypeScriptProject,
     program=FrameworkProgram,
-    followed=True,
     language_id=_language_id,
     statement_lists=frozenset({"class_body"}),
     containers=frozenset({"export_statement", "class_declaration", "abstract_class_declaration"}),
