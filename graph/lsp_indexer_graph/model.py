@@ -95,7 +95,6 @@ class Via(StrEnum):
     STRING = "string"
     DISPATCH = "dispatch"
     LIBRARY = "library"
-    LOOKUP = "lookup"
     FLOW = "flow"
     READ = "read"
     WRITE = "write"

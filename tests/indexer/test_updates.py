@@ -88,7 +88,7 @@ def test_only_what_can_have_changed_is_asked_again(root):
     assert lsp_indexer.update(root).result["asked"] == {"ty": 1}
 
     projects.write(root, {"a.py": STALE["a.py"].replace("return A", "return B")})
-    assert lsp_indexer.update(root).result["asked"] == {"ty": 2}
+    assert lsp_indexer.update(root).result["asked"] == {"ty": 3}  # all but far.py
     assert lsp_indexer.index(root, precise=True, servers=["ty"], full=True).result["asked"] == {
         "ty": 4,
         "typescript": 3,

@@ -42,7 +42,7 @@ def test_order(): shop.ordered([])
 def test_start(): shop.start()
 def test_data(data): ...
 def test_duck(): json.loads(shop.Sale()).ducked()
-def test_blind(): getattr(json.loads(shop.Sale()), "by_" + input())()
+def test_blind(): getattr(Exception(shop.Sale()).args[0], "by_" + input())()
 -- test_boot.py --
 import boot
 def test_boot(): ...

@@ -80,7 +80,8 @@ def _causes(view: View, records: list[FileRecord], remedy: Remedy) -> list[Cause
             explained.add(path)
     for record in records:
         if record.coverage != Coverage.PRECISE and record.path not in explained:
-            count(record, record.reason, record.sites_unresolved)
+            is_guessed = Cause.of(record.reason) is Cause.UNRESOLVED_SITES  # it has many guesses
+            count(record, Cause.UNTYPED_RECEIVER if is_guessed else record.reason, record.sites_unresolved)
     return [
         CauseReport(
             reason=key[1],

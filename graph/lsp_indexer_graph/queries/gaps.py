@@ -226,7 +226,9 @@ class GapFinder:
         if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
             yield gap(GapKind.UNREAD, node.file, None, _state(record))
         for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
-            if site.kind not in (Openness.REFLECTION, Openness.FIELD) and (site.member or site.kind != Openness.USE):
+            if site.within == HELD and site.member and "*" not in site.name:
+                yield gap(GapKind.UNRESOLVED, site.file, site.line, site.reason)
+            elif site.kind not in (Openness.REFLECTION, Openness.FIELD) and (site.member or site.kind != Openness.USE):
                 verb = "use" if site.kind == Openness.USE else "call"
                 subject = f"a {verb} of `{site.name}`" if site.name else "a call"
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, f"{subject}: {site.reason}")

@@ -20,7 +20,7 @@ Source = Callable[[str], str | None]  # the text of a file of the head, if it is
 _USES = (EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
 _UNWRITTEN = (Via.PLATFORM, Via.STRUCTURE)  # the code never asked for this very symbol
 _HELD = (Via.CALLBACK, Via.ALIAS, Via.LIBRARY)  # it ran the symbol as a value that it was given
-_FLOWED = (*_HELD, Via.ARGUMENT, Via.FLOW, Via.LOOKUP)  # or found it in such a value
+_FLOWED = (*_HELD, Via.ARGUMENT, Via.FLOW)  # or found it in such a value
 _WORD = re.compile(r"(\.\s*#?)?([\w$]+)")
 
 
@@ -156,7 +156,7 @@ class Breakage:
         spelt, is_field = self._spelt(user, gone), gone.kind is NodeKind.FIELD
         unlinked = self._unlinked(user, gone, spelt or [])
         flowed = [edge for edge in edges if _has_flowed(edge)]
-        may_ask = any(spelt != [] or edge.via in (*_HELD, Via.LOOKUP) for edge in flowed)  # those need not spell it
+        may_ask = any(spelt != [] or edge.via in _HELD for edge in flowed)  # those need not spell it
         if is_field and (dotted := [place.line for place in unlinked if place.after_dot]):
             self._add(user, gone.id, "removed", dotted)
         elif unlinked:

@@ -104,7 +104,7 @@ class Lookups:
             if not of_items:
                 self.network.escape(self.network.constant(value), Reach.LOST, at.exit(Way.LOOKUP))
                 flow(self.frames.unknown, result)
-        elif pattern == _PASSED and value in self.pool.anything:
+        elif pattern == _PASSED and value in self.pool.anything and self.program.followed:
             self.is_blind = True
             flow(self.protocols.vague(value), result)
             at.trace.events.append(Search("*", HELD, is_called=False))
@@ -184,7 +184,7 @@ class Lookups:
 
     def values(self, var: Var, at: Call) -> Var:
         """Every member of these values."""
-        return self.network.derive(var, (Via.LOOKUP, at.trace), lambda value, into: self._values(value, into, at))
+        return self.network.derive(var, (Search, at.trace), lambda value, into: self._values(value, into, at))
 
     def _values(self, value: Value, into: Var, at: Call) -> None:
         if isinstance(value, Box):
@@ -300,7 +300,7 @@ class Lookups:
 
         def lose_unspelt(names: Values) -> None:
             """No code asks for a member of such a name, but some may go through all of them."""
-            if self.pool.text("") in names:
+            if self.pool.text("") in names or self.pool.dotted_text in names:
                 self.network.escape(value, Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
 
         self._product(base, key, each)

@@ -150,6 +150,8 @@ class Operands:
     def _string(self, term: terms.String) -> Var:
         text = term.text
         is_telling = "*" in text or text in self.program.telling_names or self.program.could_name_module(text)
+        if not is_telling and "." in text and not self.program.telling_names.isdisjoint(text.split(".")):
+            return self.network.constant(self.pool.dotted_text)
         return self.network.constant(self.pool.any_text if text == "*" else self.pool.text(text * is_telling))
 
     def _fields(self, term: terms.Fields) -> Var:

@@ -120,10 +120,10 @@ class Operations:
         return self.network.derive(texts, (Rule, method), each)
 
     def op_path_of(self, names: Var) -> Var:
-        """A string that names nothing may be a dotted path, which could lead anywhere."""
+        """A dotted path could lead anywhere."""
 
         def each(name: Value, into: Var) -> None:
-            is_plain = isinstance(name, Text) and name.text and "." not in name.text
+            is_plain = isinstance(name, Text) and name is not self.pool.dotted_text and "." not in name.text
             self.network.flow(self.network.constant(name if is_plain else self.pool.any_text), into)
 
         return self.network.derive(names, (Rule, "path"), each)

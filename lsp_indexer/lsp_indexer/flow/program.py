@@ -65,6 +65,7 @@ class Program(Classes):
     union_types: frozenset[str] = frozenset()
     transparent_types: frozenset[str] = frozenset()  # generic types that are as good as their first argument
     callable_types: frozenset[str] = frozenset()
+    record_bases: frozenset[str] = frozenset()  # of a class that a built-in collection passes for
     open_types: frozenset[str] = frozenset()  # that say nothing about which class a value has
     text_types: frozenset[str] = frozenset()
     plain_types: frozenset[str] = frozenset()  # whose values hold nothing and call nothing

@@ -208,7 +208,8 @@ class Types:
         # Where types are structural, a function can have a class's members. So can a library's base, or a fake.
         is_nominal = self.program.objects is Objects.CLASSES and not is_structural(cls)
         admits = Admits.NONE if is_nominal and not self.program.lineage(cls).libraries else Admits.ALL
-        if is_nominal and not self.program.lineage(cls).order[1:] and cls.bases:  # a typed dictionary, or the like
+        bases = (base for owner in self.program.lineage(cls).order for base in owner.bases)
+        if is_nominal and any(isinstance(base, Named) and base.name in self.program.record_bases for base in bases):
             admits = Admits.COLLECTIONS
         return Type(frozenset((self.pool.instance(cls, False),)), is_open=is_open, admits=admits)
 

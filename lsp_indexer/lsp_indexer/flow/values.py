@@ -188,6 +188,7 @@ class Pool:
         self.any_text = AnyText("*")
         self.forwarded = AnyText("*")  # the name of a member that an object lacks, as its fallback method is given it
         self.text = cache(Text)
+        self.dotted_text = Text("")  # it names nothing as a whole, but its parts may
         self.library_object = cache(LibraryObject)
         self.some_module = self.library_object("module")  # that a computed import loads
         self.library_name = cache(LibraryName)

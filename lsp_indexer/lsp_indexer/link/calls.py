@@ -90,11 +90,14 @@ class CallLinker:
         counts = Counter(via for via, _ in {(hit.via, hit.symbol) for hit in hits})
         crowded = {via for via, count in counts.items() if count > (_FEW_PASSED if via is Via.FOR else FEW)}
         is_wide = len({hit.symbol for hit in own}) > FEW
+        # A generator that overrides another one here gets there by dispatch, if at all.
+        resumed = set[Def]().union(*(overriders(hit.symbol) for hit in hits if hit.via is Via.FOR and hit.exact))
         targets: list[Target] = []
         for hit in hits:
             assert hit.via is not None
             via = Via.CALLBACK if hit.via in (Via.LIBRARY, Via.CALL) and hit.callee in passed else hit.via
             is_guess = is_wide if via is Via.CONSTRUCTOR else hit.via in crowded and via is not Via.CALLBACK
+            is_guess |= via is Via.FOR and hit.symbol in resumed
             targets += self._of_hit(hit, _AMBIGUOUS if is_guess else _INFERRED, via)
         return targets
 
@@ -282,7 +285,8 @@ class CallLinker:
         if is_variable and not spelt:
             return self._of_variable(site, call, own, libraries)
         own = self._distinct(own)
-        most = _FEW_PASSED if is_passed else FEW
+        is_common = call.trace.is_open and site.name in program.duck_methods  # so a library's object is likelier
+        most = FEW if not is_passed else 0 if is_common else _FEW_PASSED
         sure = _INFERRED if len({hit.symbol for hit in own if hit.symbol.id}) <= most else _AMBIGUOUS
         targets = [t for hit in own for t in self._of_hit(hit, sure, via if hit.symbol in spelt else Via.ALIAS)]
         if isinstance(site.receiver, Super):

@@ -47,6 +47,7 @@ class PythonProgram(Fixtures):
     tuple_types = frozenset(("tuple", "Tuple"))
     class_types = frozenset(("type", "Type"))
     callable_types = frozenset(("Callable",))
+    record_bases = frozenset(("TypedDict", "NamedTuple"))
     union_types = frozenset(("Union",))
     text_types = frozenset(("str", "bytes", "LiteralString"))
     plain_types = frozenset(("int", "float", "bool", "NoReturn"))

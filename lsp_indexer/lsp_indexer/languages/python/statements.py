@@ -157,14 +157,17 @@ class Statements(Expressions):
             if named:
                 self.implicit(value, "", child, Note.RAISE)
 
+    _captures = 0  # patterns so far that take something from their subject
+
     def on_match_statement(self, node: Node) -> Expr:
         """A pattern takes its subject apart, and a class's pattern reads fields that it does not name."""
         body = node.child_by_field_name("body")
         reads_fields = bool(_POSITIONAL_PATTERN.search(self.source, node.start_byte, node.end_byte))
-        for child in node.children_by_field_name("subject"):
-            subject = self.visit(child)
+        subjects = [(child, self.visit(child)) for child in node.children_by_field_name("subject")]
+        captures = self._captures
+        self.visit(body)
+        for child, subject in subjects if reads_fields or captures != self._captures else ():
             self.escape(either([subject, Fields(subject)]) if reads_fields else subject, child, Way.SYNTAX)
-        return self.visit(body)
 
     def on_case_clause(self, node: Node) -> Expr:
         with self.region(node):
@@ -183,8 +186,10 @@ class Statements(Expressions):
                 self.note = before
             elif names:
                 self.bind(self.text(child), None, child)
+                self._captures += 1
             else:
                 inner = parts(child)
+                self._captures += child.type in ("keyword_pattern", "dict_pattern")  # these run code of the subject
                 if child.type == "keyword_pattern" and inner:
                     self.use(self.attribute(None, inner.pop(0)))
                 pending += inner
