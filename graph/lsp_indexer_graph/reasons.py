@@ -17,7 +17,7 @@ INHERITED = "inherited"  # whatever uses a base can come by the class
 _SENTENCES = {
     RUNNER: "the test runner calls it",
     ENTRY: "it is an entry point, {}",
-    GENERATOR: "a generator's body runs wherever its result is iterated over",
+    GENERATOR: "its body runs wherever its result is iterated over or awaited",
     STRING: "is named in a string in {}, which a computed lookup could use",
     INHERITED: "{}",
 }

@@ -27,9 +27,9 @@ from ..flow.constraints import Constraints
 from ..flow.names import Unit, definitions
 from ..flow.network import Exit, Var
 from ..flow.solver import Solution
-from ..flow.traces import Search
+from ..flow.traces import Hit, Search
 from ..flow.values import LibraryName, Unknown
-from ..scan.facts import CALL, CODE, END, MODULE, NOWHERE, Def, Note, Scan, Site
+from ..scan.facts import CALL, CODE, END, MODULE, NOWHERE, Def, Note, Scan, Site, Trait
 from ..scan.terms import Imported, Name
 from .calls import CallLinker
 from .findings import NOTHING, Resolution, SiteClass, Target, findings
@@ -93,7 +93,9 @@ class Linker:
         self.solution = solution
         self.program = solution.program
         self.names = UsedNames(self.program)
-        self._resumed_elsewhere: set[Def] = set()  # generators whose result some caller keeps or hands on
+        self._resumed_elsewhere: set[Def] = (
+            set()
+        )  # generators and coroutines whose result some caller keeps or hands on
 
     def link_all(self) -> Iterator[tuple[Unit, Linked]]:
         escaped = exits.escaped(self.solution.outside)
@@ -129,9 +131,7 @@ class Linker:
                 if search.is_called or search._replace(is_called=True) not in found.searches:
                     file.search(site, search)
             if not site.consumed and site.note is not Note.FOR:
-                self._resumed_elsewhere.update(
-                    hit.symbol for hit in found.hits if hit.symbol.yields and hit.via is not Via.FOR
-                )
+                self._note_unstarted(found.hits)
         uses = UseLinker(calls, self.names)
         for site in scan.uses:
             if (resolution := uses.resolve(site)) is not NOTHING:
@@ -164,6 +164,14 @@ class Linker:
             for d in _in_order(unit)
         ]
         return Linked((), tuple(sorted(edges)), tuple(sorted(file.open_sites, key=lambda s: (s.line, s))), file.counts)
+
+    def _note_unstarted(self, hits: list[Hit]) -> None:
+        for hit in hits:
+            if hit.symbol.yields and hit.via is not Via.FOR:
+                self._resumed_elsewhere.add(hit.symbol)
+            elif Trait.COROUTINE in hit.symbol.traits and hit.via in (None, Via.DECORATOR):
+                others = () if hit.exact else self.solution.overrides.overriders(hit.symbol)
+                self._resumed_elsewhere.update(d for d in (hit.symbol, *others) if Trait.COROUTINE in d.traits)
 
     def _doubt_answer(self, file: _File, solved: Constraints, site: Site) -> None:
         """The server named a member, but the receiver may also be any object that has escaped."""
@@ -216,7 +224,7 @@ class Linker:
 
     def _resumed(self, symbol: Def) -> str:
         unseen = symbol.role is Role.ACCESSOR or self.solution.overrides.overridden.get(symbol)  # by their callers
-        return reasons.GENERATOR if symbol.yields and (unseen or symbol in self._resumed_elsewhere) else ""
+        return reasons.GENERATOR if (symbol.yields and unseen) or symbol in self._resumed_elsewhere else ""
 
     @cached_property
     def _aliases(self) -> dict[Def, set[str]]:

@@ -74,7 +74,7 @@ class Site(Struct, eq=False, gc=False):
     note: Note = Note.NONE
     args: tuple[Expr, ...] = ()
     keywords: tuple[tuple[str, Expr], ...] = ()
-    consumed: bool = False  # its result is iterated over on the spot
+    consumed: bool = False  # its result is iterated over or awaited on the spot
 
     @property
     def member(self) -> bool:
@@ -179,6 +179,7 @@ class Trait(Enum):
     SLOT = auto()  # a property whose type is a function
     ASYNC = auto()
     GENERATOR = auto()
+    COROUTINE = auto()  # its body starts when its result is awaited, and not when it is called
     NORETURN = auto()
     TYPED = auto()  # its result's type is declared
     READS_RECEIVER = auto()

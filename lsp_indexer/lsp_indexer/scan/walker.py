@@ -373,7 +373,7 @@ class Walker:
             index = self.scan.scopes[index].parent
 
     def consumed(self, value: Expr) -> None:
-        """Note that a call's result is iterated over on the spot, so that a generator's body runs here."""
+        """Note that a call's result is iterated over or awaited on the spot, so that its callee's body runs here."""
         if isinstance(value, Result):
             self.scan.calls[value.site].consumed = True
 

@@ -53,6 +53,8 @@ OPERATORS = {
 _COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 _CONSUMERS = frozenset("list tuple set frozenset dict sorted sum any all min max join extend update deque".split())
+# They hand coroutines to the event loop, so no code of the project starts those.
+_SCHEDULERS = frozenset("run run_until_complete run_coroutine_threadsafe create_task ensure_future gather".split())
 _TYPE_ARGUMENT = {"isinstance": 1, "issubclass": 1, "cast": 0, "super": 0, "raises": 0, "assertRaises": 0}
 _SPECIAL = frozenset(
     "super globals locals vars format cast import_module exec eval getfixturevalue usefixtures".split()
@@ -126,6 +128,8 @@ class Expressions(Walker):
         special = self._special(node, self.text(function), name, nodes, args) if name in _SPECIAL else None
         if name in _CONSUMERS and args:
             self.consumed(args[0])
+        for arg in args if name in _SCHEDULERS else ():
+            self.consumed(arg)
         return special or result
 
     def _special(self, node: Node, written: str, name: str, nodes: list[Node], args: list[Expr]) -> Expr:
@@ -281,7 +285,7 @@ class Expressions(Walker):
         return None if self.note is Note.TYPE else NOTHING
 
     on_none = on_float = on_true = on_false = Walker.plain
-    on_type = on_parenthesized_expression = on_await = on_parenthesized_list_splat = Walker.inner
+    on_type = on_parenthesized_expression = on_parenthesized_list_splat = Walker.inner
     on_format_specifier = on_format_expression = on_if_clause = Walker.children
     on_dotted_name = Walker.nothing
 
@@ -354,6 +358,10 @@ class Expressions(Walker):
                 if name in ("eq", "ne") and isinstance(left, Nothing | String | Items | Table):
                     self.operator(right, f"__{name}__", operator, Note.COMPARISON, (left,))
         return NOTHING
+
+    def on_await(self, node: Node) -> Expr:
+        self.consumed(value := self.inner(node))
+        return value
 
     def on_named_expression(self, node: Node) -> Expr:
         value, scope = self.field(node, "value"), self.scope

@@ -172,7 +172,9 @@ class PythonScanner(Statements):
             self.merge_overload(self.scan.defs[last.index], symbol)
             earlier.pop()
         self._callable(symbol, node)
-        if symbol.yields and node.children[0].type == "async":
+        if node.children[0].type == "async" and not symbol.yields:
+            symbol.mark(Trait.COROUTINE)
+        elif node.children[0].type == "async":
             symbol.traits = tuple(
                 trait for trait in symbol.traits if trait is not Trait.TYPED
             )  # its `yield` is what makes it no coroutine
