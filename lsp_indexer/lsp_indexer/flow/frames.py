@@ -74,9 +74,10 @@ class Frames:
         elif is_wrapped:
             promise = self.boxes.new(Shape.PROMISE, frame.returns)
             promise.is_frozen, frame.result = True, self.network.constant(promise)
-        for parameter in function.params:
+        for index, parameter in enumerate(function.params):
             if parameter.takes in (Takes.ONE, Takes.KEYWORD):
-                frame.params.append(types.var(unit, parameter.declared))
+                expected = self.program.expected(function, index) if parameter.declared is None else None
+                frame.params.append(types.var(*expected or (unit, parameter.declared)))
             else:
                 box = frame.boxes[parameter.takes] = Box(
                     Shape.MAPPING if parameter.takes is Takes.KEYWORDS else Shape.LIST

@@ -267,6 +267,7 @@ Operands.rules = {
     terms.This: Operands._this,
     terms.Super: lambda self, term: self._constant(self.pool.parent(self.scan.defs[term.cls], term.static)),
     terms.ClassOf: lambda self, term: self.lookups.class_of(self.of(term.value)),
+    terms.Signature: lambda self, term: self.frames.unknown,
     terms.Fields: Operands._fields,
     terms.String: Operands._string,
     terms.Literal: lambda self, term: self._constant(self.pool.library_object(term.type)),

@@ -27,7 +27,7 @@ class Extra(NamedTuple):
 
 
 class Given(NamedTuple):
-    """What a convention passes for a parameter."""
+    """An expression of some file, that says what a parameter holds."""
 
     unit: Unit
     expr: Expr
@@ -241,6 +241,10 @@ class Program(Classes):
     def given(self, function: Def, index: int) -> list[Given]:
         """All that a parameter gets from whatever calls the function by convention; nothing if that is not known."""
         return []
+
+    def expected(self, function: Def, index: int) -> Given | None:
+        """The type of an undeclared parameter, where the function is written as an argument whose type gives it."""
+        return None
 
     def is_loosely_read(self, unit: Unit) -> bool:
         """Whether its functions may be given values by code that the scan does not show."""

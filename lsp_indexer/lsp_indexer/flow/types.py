@@ -121,6 +121,10 @@ class Types:
             var.accept = _Filter(self, type, checked and not type.is_open)
         return var
 
+    def declared_in(self, var: Var) -> Values:
+        """The instances that a variable's declared type stands for."""
+        return var.accept.type.always if isinstance(var.accept, _Filter) else NO_VALUES
+
     def of(self, unit: Unit, expr: Expr) -> Type:
         if self._aliases:  # inside an alias, a type that refers back to it is cut short
             return self._type(unit, expr)

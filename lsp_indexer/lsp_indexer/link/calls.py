@@ -10,7 +10,8 @@ from lsp_indexer_graph.model import Confidence, EdgeKind, NodeKind, Openness, Ro
 from ..flow.constraints import Constraints
 from ..flow.frames import is_function
 from ..flow.names import VARIABLE, Library, Meanings, Unit, definitions
-from ..flow.program import Program
+from ..flow.overrides import is_structural
+from ..flow.program import Objects, Program
 from ..flow.solver import Solution
 from ..flow.traces import Call, Hit
 from ..flow.values import Box, Definition, LibraryName, LibraryObject, Parent, Text
@@ -24,6 +25,7 @@ _EXTRACTED, _INFERRED, _AMBIGUOUS = Confidence
 _CALLS = EdgeKind.CALLS
 _GUESSED = "its targets are inferred, and it may have others"
 _FEW_PASSED = 2  # guesses that callers pass. Their calls are not told apart, so more are likely to be mixed up
+_FEW_TYPES = 4  # of a receiver with no declared type. More come from calls that are not told apart
 _HOLDERS = (NodeKind.VARIABLE, NodeKind.FIELD)
 
 
@@ -186,11 +188,17 @@ class CallLinker:
                 for t in self._of_hit(hit, _INFERRED if hit.symbol.name != site.name else _AMBIGUOUS, Via.CALLBACK)
             ]
         is_sure = len({hit.symbol for hit in hits}) == 1 and self.file.known(site.receiver) not in self.solution.passed
+        is_sure &= not self._is_librarys_interface(site)
         return [
             t
             for hit in hits
             for t in self._of_hit(hit, _INFERRED if is_sure and self._is_likely(site, hit) else _AMBIGUOUS, Via.FLOW)
         ]
+
+    def _is_librarys_interface(self, site: Site) -> bool:
+        """Where types are checked, a value of the project's meets a library's only behind such a type."""
+        receivers = self.file.known(site.receiver).values if site.member and self.program.checks_types else ()
+        return any(isinstance(value, LibraryObject) for value in receivers)
 
     def _is_likely(self, site: Site, hit: Hit) -> bool:
         answered = self.program.answered(self.unit, site.position)
@@ -212,7 +220,8 @@ class CallLinker:
         hits = [
             hit for hit in hits if hit.exact or overriders(hit.symbol).isdisjoint(symbols)
         ]  # not what it was narrowed from
-        is_union = all(not hit.exact for hit in hits) and not self.program.may_be_narrowed(self.unit, site)
+        is_few = len(self.file.known(site.receiver).values) <= _FEW_TYPES or self._is_declared(site)
+        is_union = is_few and all(not hit.exact for hit in hits) and not self.program.may_be_narrowed(self.unit, site)
         return [
             t
             for hit in hits
@@ -244,7 +253,7 @@ class CallLinker:
 
     def _of_variable(self, site: Site, call: Call, hits: list[Hit], libraries: list[str]) -> Resolution:
         is_passed = call.callee in self.solution.passed
-        is_wide = not is_passed and site.member and len({hit.symbol for hit in hits}) > 4 * FEW
+        is_wide = site.member and len({hit.symbol for hit in hits}) > 4 * FEW
         names = Counter(symbol.name for symbol in {hit.symbol for hit in hits} if symbol.kind is NodeKind.METHOD)
         targets: list[Target] = []
         for hit in hits:  # many methods of one name come from one place, whose receivers may be mixed up
@@ -285,10 +294,16 @@ class CallLinker:
         if is_variable and not spelt:
             return self._of_variable(site, call, own, libraries)
         own = self._distinct(own)
-        is_common = call.trace.is_open and site.name in program.duck_methods  # so a library's object is likelier
-        most = FEW if not is_passed else 0 if is_common else _FEW_PASSED
+        strays = self._strays(site, own)
+        own = [hit for hit in own if hit not in strays]
+        dispatched = set[Def]().union(*(self.solution.overrides.overriders(hit.symbol) for hit in own if not hit.exact))
+        strays = [hit for hit in strays if hit.symbol not in dispatched]
+        is_common = is_passed and call.trace.is_open and site.name in program.duck_methods
+        is_librarys = is_common or self._is_librarys_interface(site)  # so a library's object is likelier
+        most = 0 if is_librarys else _FEW_PASSED if is_passed else FEW
         sure = _INFERRED if len({hit.symbol for hit in own if hit.symbol.id}) <= most else _AMBIGUOUS
         targets = [t for hit in own for t in self._of_hit(hit, sure, via if hit.symbol in spelt else Via.ALIAS)]
+        targets += [t for hit in strays for t in self._of_hit(hit, _AMBIGUOUS, Via.FLOW)]
         if isinstance(site.receiver, Super):
             targets = [target._replace(direct=True) for target in targets]
         named = [s for s in spelt if s.decorated is not None and s.kind is not NodeKind.METHOD] + holders
@@ -306,12 +321,26 @@ class CallLinker:
     def _is_declared(self, site: Site) -> bool:
         return self.file.known(site.receiver).accept is not None
 
+    def _strays(self, site: Site, hits: list[Hit]) -> list[Hit]:
+        """What a call may run besides the method of its receiver's declared type, and the overrides of that."""
+        if len(hits) < 2 or not site.member or self.program.objects is Objects.CLASSES:
+            return []
+        declared = self.solution.types.declared_in(self.file.known(site.receiver))
+        meant = {symbol for value in declared for symbol in self.solution.members.member(value, site.name).symbols}
+        if not meant and self.program.checks_types:  # only a value of an interface's type has that interface's method
+            meant = {
+                hit.symbol for hit in hits if (holder := self.program.holder(hit.symbol)) and is_structural(holder)
+            }
+        return [hit for hit in hits if hit.symbol not in meant] if any(hit.symbol in meant for hit in hits) else []
+
     def _distinct(self, hits: list[Hit]) -> list[Hit]:
-        """A call that may run any override needs no second edge that says it may run just this method."""
+        """A call that may run any override needs no second edge for this method, or for one of those."""
         if len(hits) < 2:
             return hits
         virtual = {hit.symbol for hit in hits if not hit.exact}
-        return [hit for hit in hits if not (hit.exact and hit.symbol in virtual)]
+        bases = (m for m in virtual if (holder := self.program.holder(m)) and not is_structural(holder))
+        below = set[Def]().union(*map(self.solution.overrides.overriders, bases))
+        return [hit for hit in hits if not (hit.exact and hit.symbol in virtual) and hit.symbol not in below]
 
     def _of_library(self, site: Site, call: Call, libraries: list[str], via: Via) -> Resolution | None:
         program, names = self.program, [name for name in libraries if name]

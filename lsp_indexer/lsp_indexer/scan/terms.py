@@ -79,6 +79,12 @@ class Typed(Term, frozen=True):
     asserted: bool = False  # it is only claimed, so it takes away no value that is known
 
 
+class Signature(Term, frozen=True):
+    """The type of a function, by the types of its parameters."""
+
+    params: tuple[Expr, ...]
+
+
 class Index(Term, frozen=True):
     """An item of a collection, or a generic type."""
 

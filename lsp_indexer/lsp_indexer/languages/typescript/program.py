@@ -7,14 +7,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from lsp_indexer_graph.model import NodeKind
 
 from ...flow.models import Models
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, matching, merged
-from ...flow.program import Objects, Program
+from ...flow.program import Given, Objects, Program
 from ...scan.facts import END, MODULE, NOWHERE, Def, Site
-from ...scan.terms import Attr, Expr, Imported, Name, Named, Object, This
+from ...scan.terms import Attr, Defined, Expr, Imported, Name, Named, Object, Signature, This
 from .project import TypeScriptProject
 from .scanner import WHOLE
 
@@ -33,6 +34,11 @@ _NODE = frozenset(
     "worker_threads zlib".split()
 )
 _STANDARD = _GLOBALS | _NODE
+
+
+class _Argument(NamedTuple):
+    site: Site
+    number: int
 
 
 class TypeScriptProgram(Program):
@@ -166,6 +172,33 @@ class TypeScriptProgram(Program):
                 factory = Attr(factory, member, END - 1)
             found += definitions(self.denote(unit, factory))
         return tuple(dict.fromkeys(found))
+
+    def expected(self, function: Def, index: int) -> Given | None:
+        place = self._as_arguments.get(function)
+        if place is None or not isinstance(place.site.expr, Named):
+            return None
+        unit = self.home[function]
+        callees = definitions(self.denote(unit, place.site.expr))
+        callees = [f for d in callees for f in (self.methods(d, "constructor") if d.kind is NodeKind.CLASS else [d])]
+        if len(callees) != 1 or place.number >= len(callees[0].params) or len(callees[0].name_at) > 2:
+            return None
+        declared = callees[0].params[place.number].declared
+        is_given = isinstance(declared, Signature) and index < len(declared.params)
+        return (
+            Given(self.home[callees[0]], declared.params[index])
+            if is_given and isinstance(declared, Signature)
+            else None
+        )
+
+    @cached_property
+    def _as_arguments(self) -> dict[Def, _Argument]:
+        return {
+            unit.scan.defs[arg.index]: _Argument(site, index)
+            for unit in self.units.values()
+            for site in unit.scan.calls
+            for index, arg in enumerate(site.args)
+            if isinstance(arg, Defined)
+        }
 
     def is_standard(self, name: str) -> bool:
         return self.package_of(name).partition("/")[0] in _STANDARD

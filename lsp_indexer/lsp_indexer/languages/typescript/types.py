@@ -16,6 +16,7 @@ from ...scan.terms import (
     Expr,
     Index,
     Items,
+    Signature,
     This,
     either,
 )
@@ -88,13 +89,18 @@ class Types(Walker):
         return ClassOf(self.inner(node))
 
     def on_function_type(self, node: Node) -> Expr:
+        params: list[Expr] = []
         with self.region(node, scoped=True):
             for child in parts(node):
-                if child.type == "formal_parameters":
-                    for parameter in parts(child):
-                        self.type_of(parameter, "type")
-                else:
+                if child.type != "formal_parameters":
                     self.noted(child, Note.TYPE)
+                for parameter in parts(child) if child.type == "formal_parameters" else ():
+                    declared, name = (
+                        self.type_of(parameter, "type"),
+                        self.text(parameter.child_by_field_name("pattern")),
+                    )
+                    params += [] if name == "this" else [None if name.startswith("...") else declared]
+        return Signature(tuple(params))
 
     on_constructor_type = on_call_signature = on_construct_signature = on_function_type
 
