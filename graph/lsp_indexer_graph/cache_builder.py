@@ -11,6 +11,7 @@ from .model import (
     Confidence,
     Coverage,
     EdgeKind,
+    EntryKind,
     FileRecord,
     Graph,
     NodeKind,
@@ -26,7 +27,7 @@ CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (path TEXT PRIMARY KEY, language, coverage, reason, server, sha256, test, line_count,
     sites_internal, sites_external, sites_dynamic, sites_unresolved);
 CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, start_line, end_line, signature, doc,
-    public, test, role, implicit, escapes, aliases, signature_hash, body_hash, held);
+    public, test, role, implicit, escapes, aliases, signature_hash, body_hash, held, entry, handler, kept);
 CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
 CREATE TABLE open_sites (file TEXT, language_group, owner, name TEXT, line, kind, member, reason, within);
 CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts);
@@ -41,12 +42,13 @@ CREATE INDEX edges_target ON edges (target);
 CREATE INDEX open_name ON open_sites (name);
 CREATE INDEX open_file ON open_sites (file);
 CREATE INDEX open_reflection ON open_sites (language_group) WHERE kind = 'reflection';
+CREATE INDEX open_trigger ON open_sites (within) WHERE kind = 'trigger';
 CREATE INDEX mentions_name ON mentions (name);
 """
-_INSERT_NODE = f"INSERT INTO nodes VALUES ({', '.join('?' * 19)})"
-_BLANK = (0, 0, "", "", 0, 0, "", "", "", "", "", "", 0)
+_INSERT_NODE = f"INSERT INTO nodes VALUES ({', '.join('?' * 22)})"
+_BLANK = (0, 0, "", "", 0, 0, "", "", "", "", "", "", 0, "", "", "")
 
-for _kind in (NodeKind, Role, EdgeKind, Confidence, Via, Coverage, Openness):
+for _kind in (NodeKind, EntryKind, Role, EdgeKind, Confidence, Via, Coverage, Openness):
     sqlite3.register_adapter(_kind, str)  # SQLite would take them anyway, but after a slow search for an adapter
 
 
@@ -94,9 +96,9 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
                 record.doc,
                 0,
                 record.test,
-                *_BLANK[7:-1],
+                *_BLANK[6:11],
                 record.body_hash,
-                0,
+                *_BLANK[12:],
             )
             db.executemany(_INSERT_NODE, [(path, language, *row) for row in (own, *record.symbols)])
             db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", record.edges)

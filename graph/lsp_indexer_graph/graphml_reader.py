@@ -15,6 +15,7 @@ from .model import (
     Coverage,
     Edge,
     EdgeKind,
+    EntryKind,
     FileRecord,
     Graph,
     NodeKind,
@@ -114,6 +115,7 @@ class _Reader:
         elif tag == "node" and data["kind"] != NodeKind.EXTERNAL:
             data.setdefault("qualname", data["id"].removeprefix(data["file"] + "::"))
             data |= {"kind": NodeKind(data["kind"]), "role": Role(data.get("role", ""))}
+            data["entry"] = EntryKind(data.get("entry", ""))
             self.symbols[data["file"]].append(Symbol(**_pick(Symbol, data)))
             self.home[data["id"]] = data["file"]
         self.data = self.meta

@@ -9,7 +9,8 @@ Kind = TypeVar("Kind", bound=StrEnum)
 FORMAT = 1
 EXTERNAL = "external::"
 HELD = "?"  # where a lookup on an unknown object searches: among the symbols that are `held`
-_GROUPS = {"c": "cpp", "cython": "python", "erb": "ruby"}
+TEMPLATES = {"template": "python", "gotemplate": "go"}  # the languages of templates, and whose code they use
+_GROUPS = {"c": "cpp", "cython": "python", "erb": "ruby"} | TEMPLATES
 _GROUPS |= dict.fromkeys(("javascript", "vue", "svelte", "astro"), "typescript")
 
 
@@ -22,10 +23,29 @@ class NodeKind(StrEnum):
     TYPE = "type"
     VARIABLE = "variable"
     FIELD = "field"
+    ENTRY = "entry"
     EXTERNAL = "external"
 
 
 FUNCTIONS = (NodeKind.FUNCTION, NodeKind.METHOD)
+
+
+class EntryKind(StrEnum):
+    """How a program is entered. docs/applications.md describes each."""
+
+    NONE = ""
+    ROUTE = "route"
+    PAGE = "page"
+    RPC = "rpc"
+    COMMAND = "command"
+    TASK = "task"
+    EVENT = "event"
+    MIGRATION = "migration"
+    MAIN = "main"
+    WORKER = "worker"
+    MIDDLEWARE = "middleware"
+    SETTING = "setting"
+    TAG = "tag"
 
 
 class Role(StrEnum):
@@ -98,6 +118,11 @@ class Via(StrEnum):
     FLOW = "flow"
     READ = "read"
     WRITE = "write"
+    HANDLER = "handler"
+    MIDDLEWARE = "middleware"
+    FRAMEWORK = "framework"
+    TRIGGER = "trigger"
+    LINK = "link"
 
 
 ACCESSES = (Via.READ, Via.WRITE)
@@ -120,6 +145,7 @@ class Openness(StrEnum):
     USE = "use"  # a member of an untyped value, read but not called
     FIELD = "field"  # the same, where it can only be a field
     REFLECTION = "reflection"  # a computed lookup; `*` in its name stands for any text
+    TRIGGER = "trigger"  # it sets off an entry point, of the kind in `within`, whose name fits its own
 
 
 class Symbol(NamedTuple):
@@ -140,6 +166,9 @@ class Symbol(NamedTuple):
     signature_hash: str = ""
     body_hash: str = ""
     held: bool = False  # it is a member of an object that code which we cannot follow may hold
+    entry: EntryKind = EntryKind.NONE
+    handler: str = ""  # of an entry point: the id of the code that it is there to run
+    kept: str = ""  # why it is never dead code
 
 
 class Edge(NamedTuple):

@@ -5,6 +5,7 @@ A value is a sentence, or, where queries act on the reason, one of these codes w
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 RUNNER = "runner"
@@ -12,13 +13,18 @@ ENTRY = "entry"
 GENERATOR = "generator"
 STRING = "string"  # the detail is the file that holds the string
 ESCAPED = "escaped"  # the detail is `LINE|HOW|FILE`: where and how the value gets out of sight
+FRAMEWORK = "framework"  # the detail is the base whose library makes instances, for the code that names the class
+UNSEEN = "unseen"  # of an entry point
 INHERITED = "inherited"  # whatever uses a base can come by the class
 
+_LIBRARY = re.compile(r"(?:(?:library|decorator): |its base |it overrides |a method of |extends )([\w@][^\s,]*)")
 _SENTENCES = {
     RUNNER: "the test runner calls it",
     ENTRY: "it is an entry point, {}",
     GENERATOR: "its body runs wherever its result is iterated over or awaited",
     STRING: "is named in a string in {}, which a computed lookup could use",
+    FRAMEWORK: "it extends {}, whose library makes its instances for the code that names it",
+    UNSEEN: "a library sets it off, from places that are not listed",
     INHERITED: "{}",
 }
 
@@ -55,3 +61,9 @@ def sentence(value: str) -> str:
     if exit := exit_of(value):
         return f"{exit.how}, at {exit.file}:{exit.line}"
     return _SENTENCES[code(value)].format(detail(value)) if code(value) in _SENTENCES else value
+
+
+def library_in(text: str) -> str:
+    """The library's name that a sentence blames, or ""."""
+    found = _LIBRARY.search(text)
+    return found[1] if found else ""

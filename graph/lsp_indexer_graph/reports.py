@@ -97,7 +97,21 @@ class Note(TypedDict):
     orphaned: bool  # its symbol is gone
 
 
-class Impact(TypedDict):
+class EntryPoint(TypedDict):
+    id: str
+    entry: str  # its kind: route, command, task and so on
+    name: str
+    handler: str | None  # the id of the code that it is there to run, unless that is a library's
+    file: str
+    line: int
+
+
+class Entries(TypedDict):
+    entries: list[EntryPoint]
+    entries_total: int
+
+
+class Impact(Entries):
     notes: list[Note]
     symbol: SymbolRef
     symbols: list[Reached]
@@ -166,6 +180,16 @@ class CauseReport(TypedDict):
     remedy: str
 
 
+class GapCause(TypedDict):
+    """Why some functions may have callers that are not listed."""
+
+    reason: str
+    library: str | None  # for which a rule would mend it
+    symbols: int
+    examples: list[str]
+    remedy: str
+
+
 class CoverageReport(TypedDict):
     total: Tally
     languages: list[NamedTally]
@@ -175,6 +199,8 @@ class CoverageReport(TypedDict):
     files_total: int
     unread: dict[str, int]  # by language, the source files of which the index holds no symbol or call
     causes: list[CauseReport]
+    gap_causes: list[GapCause]
+    gap_causes_total: int
     drift: DriftReport | None
 
 
@@ -188,7 +214,9 @@ class Status(TypedDict):
     format: int
     mode: str
     servers: dict[str, str]
-    symbols: int  # without the fields
+    frameworks: list[str]
+    symbols: int  # without the fields and the entry points
+    entries: int
     fields: int
     edges: int
     total: Tally

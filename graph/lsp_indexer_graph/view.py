@@ -14,6 +14,7 @@ from .model import (
     Coverage,
     Edge,
     EdgeKind,
+    EntryKind,
     FileRecord,
     Graph,
     NodeKind,
@@ -47,6 +48,9 @@ class Node(NamedTuple):
     signature_hash: str
     body_hash: str
     held: bool
+    entry: EntryKind
+    handler: str
+    kept: str
 
 
 class Opening(NamedTuple):
@@ -66,6 +70,7 @@ class Opening(NamedTuple):
 # From stored text to a member, many times faster than by calling the enum.
 _node_kind, _role, _openness = cache(NodeKind), cache(Role), cache(Openness)
 _edge_kind, _confidence, _via = cache(EdgeKind), cache(Confidence), cache(Via)
+_entry_kind = cache(EntryKind)
 _Row = tuple[Any, ...]
 
 
@@ -80,6 +85,8 @@ def _node(row: _Row) -> Node:
             _role(row[12]),
             *row[13:18],
             bool(row[18]),
+            _entry_kind(row[19]),
+            *row[20:],
         )
     )
 
@@ -144,8 +151,8 @@ class View:
         return dict(self.db.execute("SELECT path, sha256 FROM files"))
 
     def inputs(self) -> dict[str, str]:
-        """The hash of each source and manifest that was indexed."""
-        return self.hashes() | self.manifests()
+        """The hash of each source, manifest and possible template that was indexed."""
+        return self.hashes() | self.manifests() | json.loads(self.meta.get("templates") or "{}")
 
     def manifests(self) -> dict[str, str]:
         return json.loads(self.meta.get("manifests") or "{}")
@@ -164,6 +171,15 @@ class View:
     def has_fields(self) -> bool:
         """A graph that was written before values were followed has no fields, whatever its code declares."""
         return "followed" in self.meta
+
+    @cached_property
+    def frameworks(self) -> list[str]:
+        return json.loads(self.meta.get("frameworks") or "[]")
+
+    @cached_property
+    def triggers(self) -> list[Opening]:
+        """The places that set off an entry point, and do not tell which."""
+        return self.openings("kind = 'trigger'")
 
     @cached_property
     def lookups(self) -> dict[str, list[Opening]]:
@@ -215,7 +231,8 @@ class View:
         around = [
             node
             for node in self.nodes("file = ? AND kind != 'file' AND ? BETWEEN start_line AND end_line", path, line)
-            if node.kind is not NodeKind.FIELD and (node.kind, node.language) != (NodeKind.VARIABLE, "python")
+            if node.kind not in (NodeKind.FIELD, NodeKind.ENTRY)
+            and (node.kind, node.language) != (NodeKind.VARIABLE, "python")
         ]
         return max(around, key=lambda n: (n.start_line, -n.end_line, len(n.id)), default=None) or self.find(path)
 

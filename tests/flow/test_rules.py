@@ -2,14 +2,14 @@ import ast
 
 import pytest
 
-from lsp_indexer.flow.library import check
-from lsp_indexer.flow.models import Rule
+from lsp_indexer.flow.checking import check
+from lsp_indexer.flow.models import Models, Rule
 from lsp_indexer.languages import libraries
 
 
 @pytest.mark.parametrize("group", sorted(path.name for path in libraries.folder().iterdir()))
 def test_every_shipped_rule_can_be_applied(group):
-    models = libraries.models_of(group)
+    models = Models(libraries.catalogue_of(group).shipped)
     assert models.all_rules()
     for rule in models.all_rules():
         check(rule)

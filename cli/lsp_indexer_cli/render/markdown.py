@@ -61,6 +61,7 @@ def review(answer: Answer[Any]) -> Iterator[str]:
     yield ""
     at, name = changes.at, changes.name
     sections: tuple[tuple[str, str, Sequence[str], Callable[[Any], Sequence[str]]], ...] = (
+        ("Entry points reached", "entries", ("Kind", "Name", "Where", "Handler"), changes.entry_row),
         (
             "Callers left behind",
             "broken_callers",
@@ -78,7 +79,7 @@ def review(answer: Answer[Any]) -> Iterator[str]:
         ("Likely tests", "likely", ("Where", "Test", "Chain"), lambda t: (at(t), name(t), changes.chain(t))),
     )
     for number, (title, key, heads, row) in enumerate(sections):
-        yield from _table(title, heads, result[key], result[f"{key}_total"], row, folded=number > 2)
+        yield from _table(title, heads, result[key], result[f"{key}_total"], row, folded=number > 3)
     yield from _table(
         "Gaps",
         ("Kind", "Where", "Why"),

@@ -11,6 +11,7 @@ from lsp_indexer import Answer
 from lsp_indexer.api.text import review as changes
 
 _RULES = {
+    "entry-point-reached": ("note", "The change reaches this entry point"),
     "removed-callee": ("error", "Code still uses a symbol that was removed"),
     "changed-signature": ("warning", "A caller was left untouched by a changed signature"),
     "untested-change": ("warning", "No test is known to reach a changed function"),
@@ -41,6 +42,10 @@ def review(answer: Answer[Any], prefix: str) -> dict[str, Any]:
         }
 
     findings = [
+        finding("entry-point-reached", f"The change reaches the {e['entry']} {e['name']}", e["file"], e["line"])
+        for e in result["entries"]
+    ]
+    findings += [
         finding(
             "removed-callee" if entry["cause"] == "removed" else "changed-signature",
             f"{changes.name(entry)}: {changes.cause(entry)}",

@@ -10,6 +10,7 @@ from ..drift import Drift, stale_count
 from ..errors import IndexerError
 from ..model import EXTERNAL, FUNCTIONS, EdgeKind, NodeKind, Via, external_parts, plain
 from ..queries import calls
+from ..queries.entries import entry_points
 from ..queries.gaps import GapFinder
 from ..queries.hops import Hop, incoming, outgoing, related
 from ..queries.impact import listed, members, walk
@@ -79,7 +80,9 @@ def context(
     targets: list[Context] = []
     gaps: list[Gap] = []
     for node in nodes:
-        lists: dict[str, list] = {name: [] for name in ("callers", "callees", "uses", "tests", "imports", "dependants")}
+        lists: dict[str, list] = {
+            name: [] for name in ("entries", "callers", "callees", "uses", "tests", "imports", "dependants")
+        }
         inner = (view.node(edge.target) for edge in view.out_of(node.id, EdgeKind.CONTAINS))
         lists["fields"] = [ref(n) for n in sorted(inner, key=lambda n: n.start_line) if n.kind is NodeKind.FIELD]
         lists["outline"] = outline_entries(view, node, Filters()) if node.kind not in FUNCTIONS else []
@@ -88,12 +91,16 @@ def context(
         if node.kind == NodeKind.FILE:
             lists["imports"] = sorted({edge.target for edge in view.out_of(node.id, EdgeKind.IMPORTS)})
             lists["dependants"] = list(_by_file(view, node, inward=True))
+            lists["entries"] = entry_points(
+                view, map(view.node, [*(own := members(view, node)), *walk(view, own).reached])
+            )
             gaps += unread(view, drift, Filters())
         else:
             above, below = calls.callers(view, drift, node, 0), calls.callees(view, drift, node, 0)
             lists["callers"] = sorted(above.result["callers"], key=lambda caller: view.files[caller["file"] or ""].test)
             lists["callees"] = below.result["callees"]
-            reached = (view.node(entry["id"]) for entry in listed(view, walk(view, [node.id])))
+            reached = [view.node(entry["id"]) for entry in listed(view, walk(view, [node.id]))]
+            lists["entries"] = entry_points(view, reached)
             lists["tests"] = [ref(other) for other in reached if other.test and other.kind != NodeKind.FILE]
             if node.kind is NodeKind.FIELD:
                 above = calls.refs(view, drift, node, 0)

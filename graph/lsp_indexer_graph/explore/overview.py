@@ -1,21 +1,18 @@
-"""The shape of a project: its subsystems, its hotspots, and its code that nothing uses."""
+"""The shape of a project: its subsystems and its hotspots."""
 
 from __future__ import annotations
 
 import math
 import posixpath
 from collections import Counter, defaultdict
-from itertools import chain
 
 from .. import reasons
 from ..drift import Drift, stale_count
-from ..model import EdgeKind, NodeKind, Role, Via
-from ..queries.gaps import GapFinder
-from ..queries.impact import members
+from ..model import NodeKind
 from ..reports import Answer, answer, capped, cuts, ref
-from ..view import Node, View
-from .reports import Architecture, Hotspot, Hotspots, Link, Orphans, Reasoned, Subsystem
-from .scope import Filters, described, unread, users
+from ..view import View
+from .reports import Architecture, Hotspot, Hotspots, Link, Reasoned, Subsystem
+from .scope import Filters, unread, users
 
 _SEED = 1
 _READING = 12
@@ -47,7 +44,7 @@ def architecture(view: View, drift: Drift | None, filters: Filters, limit: int) 
 
     used, home = users(view), dict[str, str]()
     symbols = sorted(
-        (n for n in view.nodes("kind NOT IN ('file', 'external', 'field')") if n.file in files),
+        (n for n in view.nodes("kind NOT IN ('file', 'external', 'field', 'entry')") if n.file in files),
         key=lambda n: (-used[n.id], n.id),
     )
     subsystems: list[Subsystem] = []
@@ -63,10 +60,13 @@ def architecture(view: View, drift: Drift | None, filters: Filters, limit: int) 
         weights[home[source], home[target]] += weight
     links = [Link(source=a, target=b, edges=n) for (a, b), n in weights.most_common() if a != b]
     between = nx.DiGraph((link["source"], link["target"]) for link in links)
+    handlers = {entry.handler for entry in view.nodes("entry IN ('main', 'command') AND name != 'init'")}
     starts = [
         n
         for n in symbols
-        if reasons.code(n.implicit) == reasons.ENTRY or (n.name == "main" and n.kind == NodeKind.FUNCTION)
+        if n.id in handlers
+        or reasons.code(n.implicit) == reasons.ENTRY
+        or (n.name == "main" and n.kind == NodeKind.FUNCTION)
     ]
     order = [Reasoned(**ref(n), reason="an entry point") for n in starts[:4]]
     for rank in range(3):
@@ -115,34 +115,4 @@ def hotspots(view: View, drift: Drift | None, filters: Filters, limit: int, *, f
             )
     found.sort(key=lambda entry: (-entry["score"], entry["id"]))
     result = Hotspots(hotspots=capped(found, limit), hotspots_total=len(found))
-    return answer(result, [*cuts(result, limit), *unread(view, drift, Filters())], stale_count(drift), limit)
-
-
-def orphans(view: View, drift: Drift | None, filters: Filters, limit: int, *, fields: bool) -> Answer[Orphans]:
-    """Private ones first: a public one may have users in other projects. A field is unused if nothing reads it."""
-    finder = GapFinder(view, drift)
-
-    def is_used(node: Node) -> bool:
-        if node.kind is NodeKind.FIELD:
-            return any(edge.via != Via.WRITE for edge in view.into(node.id, EdgeKind.CALLS, EdgeKind.REFERENCES))
-        inside = set(members(view, node))
-        uses = (
-            edge
-            for member in inside
-            for edge in view.into(member, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.OVERRIDES)
-        )
-        return any(edge.source not in inside for edge in uses) or bool(view.out_of(node.id, EdgeKind.OVERRIDES))
-
-    kinds = "kind IN ('function', 'method', 'class', 'field') AND NOT test"
-    candidates = (node for node in view.nodes(kinds) if filters.lists(node, fields=fields))
-    unused = [
-        node
-        for node in candidates
-        if node.role in (Role.NONE, Role.ACCESSOR) and node.name != "default" and not is_used(node)
-    ]
-    found = [
-        described(node) for node in unused if not any(chain(finder.hiding_callers(node), finder.hiding_uses(node)))
-    ]
-    found.sort(key=lambda entry: entry["public"])
-    result = Orphans(orphans=capped(found, limit), orphans_total=len(found), withheld=len(unused) - len(found))
     return answer(result, [*cuts(result, limit), *unread(view, drift, Filters())], stale_count(drift), limit)

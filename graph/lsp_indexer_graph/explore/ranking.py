@@ -15,6 +15,7 @@ from .scope import Filters, first_sentence, users
 
 _KIND_WEIGHTS = {
     NodeKind.FIELD: 0.65,
+    NodeKind.ENTRY: 0.8,
     NodeKind.FILE: 0.8,
     NodeKind.VARIABLE: 0.9,
     NodeKind.TYPE: 0.88,

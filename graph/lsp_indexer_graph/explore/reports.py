@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NotRequired, TypedDict
 
-from ..reports import Neighbour, Note, Step, SymbolRef
+from ..reports import EntryPoint, Neighbour, Note, Step, SymbolRef
 
 
 class Described(SymbolRef):
@@ -73,6 +73,8 @@ class Context(TypedDict):
     """
 
     symbol: Described
+    entries: list[EntryPoint]  # that reach it
+    entries_total: int
     callers: list[Neighbour]
     callers_total: int
     callees: list[Neighbour]
@@ -204,6 +206,10 @@ class Orphans(TypedDict):
     orphans: list[Described]
     orphans_total: int
     withheld: int  # symbols with no known use that a gap might reach
+    test_only: list[Described]  # only tests reach them
+    test_only_total: int
+    kept: list[Reasoned]  # nothing reaches them, but a comment, a setting or a framework's rule keeps them
+    kept_total: int
 
 
 class Notes(TypedDict):

@@ -22,7 +22,8 @@ for (const [number, mark] of data.marks) nodes[number].mark = mark;
 const byId = new Map(nodes.map((node) => [node.id, node]));
 const degree = (node) => (node.path ? (node.callers.length + 1) * (node.callees.length + 1) : 0);
 const ranked = [...nodes].sort((a, b) => degree(b) - degree(a));
-const marked = ranked.filter((node) => node.mark).sort((a, b) => (a.mark === "affected") - (b.mark === "affected"));
+const markOrder = (node) => (node.kind === "entry" ? 0 : node.mark === "affected" ? 2 : 1);
+const marked = ranked.filter((node) => node.mark).sort((a, b) => markOrder(a) - markOrder(b));
 let centre, selected;
 
 function fill(element, attributes, children) {
@@ -253,7 +254,7 @@ const symbols = nodes.filter((node) => node.path && !["file", "field"].includes(
 $("summary").textContent = `${data.mode} · ${count(files.length, "file")} · ${count(symbols, "symbol")} · ${tally(files).share} of sites accounted for`;
 $("notice").textContent = [data.cut && `This page is ${data.cut}.`, data.stale && `${count(data.stale, "file")} changed since indexing.`].filter(Boolean).join(" ");
 $("notice").hidden = !$("notice").textContent;
-const first = nodes[data.focus] ?? marked[0] ?? ranked[0];
+const first = nodes[data.focus] ?? marked.find(markOrder) ?? marked[0] ?? ranked[0];
 search();
 showFolder("");
 if (first) focusOn(linked() ?? first, false);

@@ -21,7 +21,13 @@ _KINDS = {
 }
 _DEFINITION, _IMPORT, _TEST = 1, 2, 32
 _ROLES = {Via.IMPORT: _IMPORT, Via.WRITE: 4, Via.READ: 8}
-_SUFFIXES = {NodeKind.FUNCTION: "().", NodeKind.METHOD: "().", NodeKind.VARIABLE: ".", NodeKind.FIELD: "."}
+_SUFFIXES = {
+    NodeKind.FUNCTION: "().",
+    NodeKind.METHOD: "().",
+    NodeKind.VARIABLE: ".",
+    NodeKind.FIELD: ".",
+    NodeKind.ENTRY: ":",
+}
 _UTF8 = 1
 
 

@@ -24,6 +24,7 @@ from ..reports import (
     capped,
 )
 from ..view import View
+from .gap_causes import gap_causes
 from .gaps import GapFinder
 
 Remedy = Callable[[str, Cause | None], str]  # from a language and a cause to the command or change that mends it
@@ -158,6 +159,8 @@ def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit
         files_total=len(files),
         unread=_unread(view, records, folder),
         causes=_causes(view, records, remedy),
+        gap_causes=capped(causes := gap_causes(view, folder), limit),
+        gap_causes_total=len(causes),
         drift=_drift(drift, folder, limit),
     )
     finder = GapFinder(view, drift)
@@ -171,7 +174,9 @@ def status(view: View, drift: Drift | None, remedy: Remedy, limit: int) -> Answe
         format=FORMAT,
         mode=view.meta.get("mode", ""),
         servers=json.loads(view.meta.get("servers") or "{}"),
-        symbols=view.count("nodes", "kind NOT IN ('file', 'external', 'field')"),
+        frameworks=view.frameworks,
+        symbols=view.count("nodes", "kind NOT IN ('file', 'external', 'field', 'entry')"),
+        entries=view.count("nodes", "kind = 'entry' AND file IN (SELECT path FROM files WHERE NOT test)"),
         fields=view.count("nodes", "kind = 'field'"),
         edges=view.count("edges"),
         total=counted(view, records),

@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 from .. import reasons
 from ..drift import Drift
 from ..model import (
     FUNCTIONS,
     HELD,
+    TEMPLATES,
     Confidence,
     Coverage,
     EdgeKind,
+    EntryKind,
     FileRecord,
     NodeKind,
     Openness,
@@ -56,7 +59,12 @@ class GapFinder:
         view = self.view
         if node.file in self.stale:
             yield gap(GapKind.UNREAD, node.file, None, _STALE)
+        if node.kind is NodeKind.ENTRY:
+            yield from self._hiding_triggers(node)
+            return
         if node.kind == NodeKind.FILE:
+            if node.language in TEMPLATES and not hops:
+                yield gap(GapKind.IMPLICIT, node.id, None, "no code names this template, so a library may render it")
             record = view.file(node.id)
             if record.coverage != Coverage.PRECISE and not record.sites and view.count("mentions", "file = ?", node.id):
                 yield gap(GapKind.UNREAD, node.id, None, _state(record))  # so what imports it may not be known either
@@ -73,6 +81,22 @@ class GapFinder:
                 for name in (entry.name, *entry.aliases.split()):
                     # An open site that the answer lists already hides nothing.
                     yield from (g for g in self._by_spelling(name, entry) if (g["file"], g["line"]) not in listed)
+
+    def _hiding_triggers(self, entry: Node) -> Iterator[Gap]:
+        """A request can come from any language."""
+        yield from [_implicit(entry)] if entry.implicit else ()
+        method = entry.name.partition(" ")[0]
+        for site in self.view.triggers:
+            asked = site.name.partition(" ")[0]
+            fits = entry.entry is not EntryKind.ROUTE or asked == method or "ANY" in (asked, method)
+            if site.member and site.within == entry.entry and fits:
+                yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a request for some {site.within}: {site.reason}")
+        if entry.entry not in (EntryKind.MAIN, EntryKind.MIGRATION):
+            yield from self._unread_anywhere
+
+    @cached_property
+    def _unread_anywhere(self) -> list[Gap]:
+        return list(self.unread(self.view.files.values(), sorted(self.stale)))
 
     def entrances(self, node: Node) -> list[Node]:
         """The node, and for a constructor the classes whose construction runs it."""
@@ -153,7 +177,9 @@ class GapFinder:
         return self._by_name[key]
 
     def _open_sites(self, name: str, languages: str, kind: NodeKind) -> Iterator[Gap]:
-        for site in self.view.openings("name = ? AND language_group = ? AND kind != 'reflection'", name, languages):
+        for site in self.view.openings(
+            "name = ? AND language_group = ? AND kind NOT IN ('reflection', 'trigger')", name, languages
+        ):
             # A bare name is never a method, and a called variable holds only functions that escape.
             # Only in Go can a method never take the place of a field.
             variable = site.kind == Openness.DYNAMIC
@@ -226,7 +252,10 @@ class GapFinder:
         if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
             yield gap(GapKind.UNREAD, node.file, None, _state(record))
         for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
-            if site.within == HELD and site.member and "*" not in site.name:
+            if site.kind is Openness.TRIGGER:
+                reason = f"a request for some {site.within}: {site.reason}"
+                yield from [gap(GapKind.UNRESOLVED, site.file, site.line, reason)] * site.member
+            elif site.within == HELD and site.member and "*" not in site.name:
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, site.reason)
             elif site.kind not in (Openness.REFLECTION, Openness.FIELD) and (site.member or site.kind != Openness.USE):
                 verb = "use" if site.kind == Openness.USE else "call"

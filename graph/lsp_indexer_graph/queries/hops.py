@@ -10,7 +10,7 @@ from ..view import Node, View
 
 _CONFIDENCE = tuple(Confidence)
 # References that name a symbol without handing it to code that could call it.
-_HARMLESS_USES = (Via.TYPE, Via.QUALIFIER, Via.EXPORT, Via.IMPORT, Via.WRITE)
+_HARMLESS_USES = (Via.TYPE, Via.QUALIFIER, Via.EXPORT, Via.IMPORT, Via.WRITE, Via.LINK)
 
 
 class Hop(NamedTuple):

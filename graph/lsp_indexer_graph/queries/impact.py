@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from .. import reasons
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
 from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Role, Via
 from ..reports import Answer, CallPath, Gap, GapKind, Impact, Note, Reached, answer, capped, cut, gap, ref
 from ..view import Node, View
 from .callbacks import is_passed, unnamed_passes
+from .entries import entry_points
 from .gaps import GapFinder
 from .hops import Hop, incoming
 
@@ -31,7 +33,9 @@ def members(view: View, node: Node) -> list[str]:
 
 def dependants(view: View, node_id: str) -> Iterator[Hop]:
     hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
-    yield from sorted((hop for hop in hops if hop.via != Via.IMPORT), key=lambda hop: hop.edge != EdgeKind.CALLS)
+    yield from sorted(
+        (hop for hop in hops if hop.via not in (Via.IMPORT, Via.LINK)), key=lambda hop: hop.edge != EdgeKind.CALLS
+    )
     node = view.node(node_id)
     if node.role in (Role.HOOK, Role.SUITE):  # set-up code runs for every test beside or inside it
         owner = node if node.role == Role.SUITE else view.parent(node_id)
@@ -90,7 +94,11 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
         # In a cut-down export, though, the tests around it may be missing.
         ends = (node.test or node.role in (Role.HOOK, Role.FIXTURE)) and "cut" not in view.meta
-        yield from finder.hiding_dependants(node._replace(implicit="", escapes="") if ends else node)
+        if ends:
+            node = node._replace(implicit="", escapes="")
+        elif reasons.code(node.implicit) == reasons.FRAMEWORK:  # the code that names the class is in the walk
+            node = node._replace(implicit="")
+        yield from finder.hiding_dependants(node)
     followed = {*found.expanded, *found.frontier}
     for function, (_, call) in found.reached.items():
         for hop in unnamed_passes(view, function) if function not in followed else ():
@@ -115,7 +123,10 @@ def impact(
     found = walk(view, [node.id] if node.kind in FUNCTIONS else members(view, node), depth)
     symbols = listed(view, found)
     tests = [entry for entry in symbols if view.node(entry["id"]).test]
+    entries = entry_points(view, map(view.node, (*found.expanded, *found.reached)))
     result = Impact(
+        entries=capped(entries, limit),
+        entries_total=len(entries),
         symbol=ref(node),
         symbols=capped(symbols, limit),
         symbols_total=len(symbols),
@@ -155,7 +166,7 @@ def _shortest(view: View, source: str, target: str, kinds: tuple[EdgeKind, ...])
         if source in onward:
             break
         for hop in incoming(view, current, *kinds):
-            if hop.source not in onward and hop.via not in (Via.TYPE, Via.IMPORT):
+            if hop.source not in onward and hop.via not in (Via.TYPE, Via.IMPORT, Via.LINK):
                 onward[hop.source] = hop
                 order.append(hop.source)
     if source not in onward:

@@ -19,11 +19,23 @@ def matches(view: View, text: str) -> list[Node]:
     if found := _at_line(view, text):
         return found
     dotted = text.replace("::", ".")
-    others = _named(view, text) or _files(view, text) or _named(view, dotted) or _files(view, f"{text}.vue")
+    others = (
+        _entries(view, text)
+        or _named(view, text)
+        or _files(view, text)
+        or _named(view, dotted)
+        or _files(view, f"{text}.vue")
+    )
     fields = _named(view, text, fields=True) or _named(view, dotted, fields=True)
     if fields and "." in dotted:  # the project's `Request.url` comes before a library's
         others = [node for node in others if node.file]
-    return others + fields
+    return others + fields or view.nodes("kind = 'entry' AND name = ?", text)
+
+
+def _entries(view: View, text: str) -> list[Node]:
+    """`GET /orders/{id}` or `command migrate`. A bare name means an entry point only if it means nothing else."""
+    names = text, text.partition(" ")[2]
+    return view.nodes("name IN (?, ?) AND kind = 'entry' AND qualname = ?", *names, text) if " " in text else []
 
 
 def resolve(view: View, text: str) -> Node:
@@ -58,7 +70,7 @@ def _at_line(view: View, text: str) -> list[Node]:
     line = int(place[2])
     found: list[Node] = []
     for file in _files(view, place[1]):
-        around = view.nodes("file = ? AND ? BETWEEN start_line AND end_line", file.id, line)
+        around = view.nodes("file = ? AND kind != 'entry' AND ? BETWEEN start_line AND end_line", file.id, line)
         inner = max(
             (n for n in around if n.kind is not NodeKind.FIELD), key=lambda n: (n.start_line, -n.end_line), default=file
         )
@@ -75,7 +87,7 @@ def _at_line(view: View, text: str) -> list[Node]:
 
 def _named(view: View, text: str, *, fields: bool = False) -> list[Node]:
     path, _, name = text.rpartition("::")
-    nodes = view.nodes("name IN (?, ?) AND kind != 'file'", name.rpartition(".")[2], name)
+    nodes = view.nodes("name IN (?, ?) AND kind NOT IN ('file', 'entry')", name.rpartition(".")[2], name)
     nodes = [node for node in nodes if (node.kind is NodeKind.FIELD) == fields]
     if path:
         files = {file.id for file in _files(view, path)}

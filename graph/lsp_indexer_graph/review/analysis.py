@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..drift import Drift, stale_count
-from ..model import FUNCTIONS, Coverage, EdgeKind, NodeKind, language_group
+from ..model import FUNCTIONS, TEMPLATES, Coverage, EdgeKind, NodeKind, language_group
 from ..queries.coverage import counted
+from ..queries.entries import entry_points
 from ..queries.impact import walk, walk_gaps
 from ..reasons import RUNNER, exit_of
 from ..reports import Answer, Gap, GapKind, GateResult, answer, capped, cuts, gap, ref
@@ -86,7 +87,8 @@ def _seeds(comparison: Comparison) -> list[str]:
 
 def _everything(sides: Sides) -> list[str]:
     manifests = sides.base.manifests().items() ^ sides.head.manifests().items()
-    changed = sorted({*sides.other_files, *(path for path, _ in manifests)})
+    read = {p for view in (sides.base, sides.head) for p, record in view.files.items() if record.language in TEMPLATES}
+    changed = sorted({*sides.other_files, *(path for path, _ in manifests)} - read)
     reasons = [*sides.problems, *(f"a change to {path}, which is not indexed source" for path in changed)]
     # These are often an extension or a script of a program in another language, and no edge crosses to that.
     tested = {language_group(row[0]) for row in sides.head.db.execute("SELECT DISTINCT language FROM nodes WHERE test")}
@@ -163,9 +165,11 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     functions = _needs_tests(head, [i for i in present if i in comparison.touched])
     untested = [ref(node) for node in functions if not is_tested(head, node.id)]
     selector = Selector(head, None)
-    lists: dict[str, Any] = {**changes, "affected": affected, "untested": untested}
+    gone = (node for node in comparison.gone() if comparison.now(node.id) is None)
+    entries = entry_points(head, map(head.node, (*present, *found.reached))) + entry_points(sides.base, gone)
+    lists: dict[str, Any] = {"entries": entries, **changes, "affected": affected, "untested": untested}
     lists |= tests_for(selector, seeds, 0, _everything(sides))
-    for name in [name for name in lists if f"{name}_total" in lists or name in ("affected", "untested")]:
+    for name in [name for name in lists if f"{name}_total" in lists or name in ("entries", "affected", "untested")]:
         lists[f"{name}_total"], lists[name] = len(lists[name]), capped(lists[name], limit)
 
     side_gaps = _side_gaps(sides, comparison)

@@ -8,7 +8,8 @@ from collections.abc import Callable, Container, Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
-from ..model import Confidence, Edge, EdgeKind, NodeKind, Openness, Role, Via, language_group
+from ..model import Confidence, Edge, EdgeKind, EntryKind, NodeKind, Openness, Role, Via, language_group
+from ..queries.entries import asks_for
 from ..queries.gaps import GapFinder
 from ..queries.hops import incoming, related, value_uses
 from ..reports import Gap, GapKind, gap, ref
@@ -18,7 +19,8 @@ from .reports import BrokenCaller, ChangedSymbol
 
 Source = Callable[[str], str | None]  # the text of a file of the head, if it is to be had
 _USES = (EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
-_UNWRITTEN = (Via.PLATFORM, Via.STRUCTURE)  # the code never asked for this very symbol
+_BY_FRAMEWORK = (Via.HANDLER, Via.MIDDLEWARE, Via.FRAMEWORK)
+_UNWRITTEN = (Via.PLATFORM, Via.STRUCTURE, *_BY_FRAMEWORK)  # the code never asked for this very symbol
 _HELD = (Via.CALLBACK, Via.ALIAS, Via.LIBRARY)  # it ran the symbol as a value that it was given
 _FLOWED = (*_HELD, Via.ARGUMENT, Via.FLOW)  # or found it in such a value
 _WORD = re.compile(r"(\.\s*#?)?([\w$]+)")
@@ -39,6 +41,9 @@ class Breakage:
         self.gaps: list[Gap] = []
         before, after = GapFinder(self.base, None), GapFinder(self.head, None)
         for node in comparison.gone():
+            if node.kind is NodeKind.ENTRY:
+                self._requests(node)
+                continue
             self._survivors(node)
             if not node.test and not self._keeps_its_place(node):
                 self.gaps += (*before.out_of_sight(node), *before.hiding_uses(node))
@@ -81,18 +86,36 @@ class Breakage:
             return False
         return (home := self.head.parent(now)) is not None and home.id == self.comparison.now(owner.id)
 
+    def _requests(self, gone: Node) -> None:
+        """What still asks for an entry point, where nothing answers any more."""
+        now, head = self.comparison.now, self.head
+        asked = {(now(site.owner), site.name) for site in self.base.triggers}
+        users = {now(edge.source): edge for edge in self.base.into(gone.id, *_USES)}
+        for site in head.triggers:
+            is_new = not site.member and (site.owner, site.name) not in asked
+            if asks_for(site, gone) and not site.member and (is_new or site.owner in users):
+                lines = (s.line for s in head.triggers if (s.owner, s.name) == (site.owner, site.name))
+                self._add(head.node(site.owner), gone.id, "removed", lines)
+            elif is_new and site.owner in users and site.owner not in self.comparison.touched:
+                self._add(head.node(site.owner), gone.id, "removed", [site.line])
+        if now(gone.id) is None:
+            self.gaps += GapFinder(self.base, None).hiding_callers(gone)
+            for user, edge in users.items() if gone.entry is EntryKind.TAG else ():
+                if user and user not in self.comparison.touched:
+                    self._unedited(head.node(user), gone, [edge])
+
     def _survivors(self, gone: Node) -> None:
         touched = self.comparison.touched
         users: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.base.into(gone.id, *_USES):
-            if now := self.comparison.now(edge.source):
+            if (now := self.comparison.now(edge.source)) and not self.base.node(edge.source).entry:
                 users[now].append(edge)
         is_field = gone.kind is NodeKind.FIELD
         sites = [
             site
             for name in _names(gone)
-            for site in self.head.openings("name = ? AND kind != 'reflection'", name)
-            if site.kind != Openness.GUESSED and (site.member or not is_field)
+            for site in self.head.openings("name = ? AND kind NOT IN ('reflection', 'trigger')", name)
+            if site.kind != Openness.GUESSED and not self.head.node(site.owner).entry and (site.member or not is_field)
         ]
         for owner in sorted({*users, *(site.owner for site in sites if not site.member and site.owner in touched)}):
             if lines := [site.line for site in sites if site.owner == owner]:
@@ -197,7 +220,11 @@ class Breakage:
         head, touched = self.head, self.comparison.touched
         compatible = _only_gains_optionals(change.get("old_signature", ""), change.get("signature", ""))
         for hop in incoming(head, change["id"], EdgeKind.CALLS):
-            if hop.source not in touched and hop.via != Via.FIXTURE:
+            if (
+                hop.source not in touched
+                and hop.via not in (Via.FIXTURE, *_BY_FRAMEWORK)
+                and not head.node(hop.source).entry
+            ):
                 self._add(head.node(hop.source), change["id"], "signature", hop.lines, compatible=compatible)
         # An override must take whatever its base now takes, optional or not.
         for node in map(head.node, related(head, change["id"], EdgeKind.OVERRIDES, upward=False)):

@@ -11,6 +11,7 @@ from ..reports import capped, ref
 from ..view import Node, View
 from .reports import BrokenCaller, CallChange, ChangedSymbol, Diff
 
+_NEWER = (NodeKind.FIELD, NodeKind.ENTRY)
 _ANSWERED = (Coverage.PRECISE, Coverage.PARTIAL)
 # From the surest sign that two symbols are one, to the least. A `#2` can shift, so content comes before the id.
 _IDENTITIES: tuple[Callable[[Node], Hashable], ...] = (
@@ -26,10 +27,14 @@ class Comparison:
         self.files = sorted({path for path, _ in base.hashes().items() ^ head.hashes().items()})
         self.old = {node.id: node for path in self.files for node in base.nodes("file = ?", path)}
         self.new = {node.id: node for path in self.files for node in head.nodes("file = ?", path)}
+        # An entry point can change though its file does not, as when a prefix does.
+        before, after = (set(view.nodes("kind = 'entry'")) for view in (base, head))
+        self.old |= {node.id: node for node in sorted(before - after)}
+        self.new |= {node.id: node for node in sorted(after - before)}
         self.is_like_with_like = base.has_fields == head.has_fields
-        # A graph with no fields says nothing of them, so the other's are not compared.
+        # A graph with no fields says nothing of them or of entry points, so the other's are not compared.
         both = (*self.old.values(), *self.new.values())
-        uncompared = set() if self.is_like_with_like else {node.id for node in both if node.kind is NodeKind.FIELD}
+        uncompared = set() if self.is_like_with_like else {node.id for node in both if node.kind in _NEWER}
         for node_id in uncompared:
             self.old.pop(node_id, None)
             self.new.pop(node_id, None)
@@ -154,7 +159,7 @@ class Comparison:
                 for side in (self.base, self.head)
                 if node.file in side.files
             }
-            if not self.is_like_with_like and (end := view.find(target)) and end.kind is NodeKind.FIELD:
+            if not self.is_like_with_like and (end := view.find(target)) and end.kind in _NEWER:
                 return False
             return (self.is_like_with_like and len(sides) == 1) or source in self.touched or target in self.touched
 

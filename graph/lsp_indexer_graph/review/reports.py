@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NotRequired, TypedDict
 
-from ..reports import GateResult, Note, Reached, SymbolRef
+from ..reports import Entries, GateResult, Note, Reached, SymbolRef
 
 Level = Literal["low", "medium", "high", "unknown"]
 
@@ -89,7 +89,7 @@ class Risk(Scored):
     symbol: SymbolRef
 
 
-class Review(Diff, Tests, Scored):
+class Review(Entries, Diff, Tests, Scored):
     affected: list[Chained]
     affected_total: int
     untested: list[SymbolRef]

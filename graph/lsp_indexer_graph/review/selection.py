@@ -11,12 +11,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 
 from .. import reasons
 from ..drift import Drift
-from ..model import FUNCTIONS, EdgeKind, NodeKind, Role, Via, language_group
+from ..model import FUNCTIONS, TEMPLATES, EdgeKind, EntryKind, NodeKind, Role, Via, language_group
 from ..queries.callbacks import is_passed, unnamed_passes
 from ..queries.gaps import GapFinder
 from ..queries.hops import incoming, related, value_uses
@@ -38,6 +38,8 @@ class Why(StrEnum):
     RUNNER_FILE = "a file that a test runner may load for every test"
     UNRESOLVED = "unresolved sites with the same name"
     LOOKUPS = "computed lookups"
+    FRAMEWORKS = "what a framework runs by itself"
+    BROWSERS = "tests that drive a browser"
     UNREAD = "files that were not precisely read"
 
 
@@ -47,6 +49,8 @@ _SILENT_USES = (Via.TYPE, Via.IMPORT, Via.EXPORT)
 _STARTS = re.compile(
     r"subprocess\.|runpy\.|pexpect\.|os\.(system|popen|exec|spawn)|asyncio\.create_sub|os/exec\.|child_process|execa"
 )
+_BROWSERS = re.compile(r"@?(playwright|puppeteer|cypress|selenium|splinter|webdriver)|github\.com/(chromedp|go-rod)")
+_FOR_ANY_TEST = (EntryKind.MIGRATION, EntryKind.MIDDLEWARE)
 Widening = tuple[str, Why]  # the node that is reached, and by what
 
 
@@ -62,6 +66,7 @@ class Selector:
         self._running: dict[str, int] = {}
         self._contents: dict[str, list[str]] = {}
         self._escaped: dict[str, bool] = {}
+        self._users_of = cache(self._all_users_of)
         self._steps: dict[str, list[Widening]] = {}
 
     @cached_property
@@ -157,6 +162,8 @@ class Selector:
 
     def _from_file(self, file: Node) -> Iterator[Widening]:
         yield from ((edge.source, Why.IMPORTS) for edge in self.view.into(file.id, EdgeKind.IMPORTS, EdgeKind.CALLS))
+        if file.language in TEMPLATES and not self.view.into(file.id, EdgeKind.CALLS):
+            yield EVERYTHING, Why.FRAMEWORKS
         folder = posixpath.dirname(file.id)
         if file.name in ("conftest.py", "__init__.py"):
             inside = (
@@ -177,9 +184,17 @@ class Selector:
 
     def _from_symbol(self, node: Node) -> Iterator[Widening]:
         view = self.view
-        parent = view.parent(node.id)
-        for hop in incoming(view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES):
-            if hop.via in _SILENT_USES:
+        parent, hops = view.parent(node.id), incoming(view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES)
+        if reasons.code(node.implicit) == reasons.FRAMEWORK and not node.kept:
+            node = node._replace(implicit="")
+        if node.kind is NodeKind.ENTRY:
+            yield from self._from_entry(node)
+        # Code that only hands a function to a framework does not run it. The entry point does.
+        declaring = {view.node(hop.source).file for hop in hops if hop.via is Via.HANDLER and not node.escapes}
+        for hop in hops:
+            source = view.node(hop.source)
+            is_declaration = hop.edge is EdgeKind.REFERENCES and node.kind in FUNCTIONS and source.file in declaring
+            if hop.via in _SILENT_USES or is_declaration or (hop.via is Via.LINK and source.language in TEMPLATES):
                 continue
             if is_passed(view, hop):  # whoever passed it holds a reference, unless a lookup can find it too
                 if parent is None or parent.kind not in FUNCTIONS:
@@ -209,7 +224,12 @@ class Selector:
             yield node.file, Why.IMPORTS
         if parent is not None and (node.test or node.role in (Role.HOOK, Role.SUITE)):
             yield from self._from_test_code(node, parent)
-        elif parent is not None and node.role != Role.FIXTURE and (node.implicit or self._is_loose(node, parent)):
+        elif (
+            parent is not None
+            and node.role != Role.FIXTURE
+            and not node.entry
+            and (node.implicit or self._is_loose(node, parent))
+        ):
             yield from self._from_unseen_callers(node, parent)
         elif parent is not None and node.role == Role.CONSTRUCTOR:
             yield parent.id, Why.IMPLICIT
@@ -217,6 +237,20 @@ class Selector:
             file, line = entry["file"], entry["line"]
             if entry["kind"] in _GAPS and file and not node.test:
                 yield from ((owner, _GAPS[entry["kind"]]) for owner in self._owners(file, line))
+
+    def _from_entry(self, entry: Node) -> Iterator[Widening]:
+        if entry.implicit or entry.entry in _FOR_ANY_TEST:
+            yield EVERYTHING, Why.FRAMEWORKS
+        elif entry.entry in (EntryKind.MAIN, EntryKind.COMMAND):
+            yield from ((starter, Why.PROGRAMS) for starter in self._users_of(_STARTS))
+            yield from [(entry.file, Why.IMPORTS)] * (entry.name == "init")
+        elif entry.entry in (EntryKind.ROUTE, EntryKind.PAGE):
+            yield from ((driver, Why.BROWSERS) for driver in self._drivers)
+
+    @cached_property
+    def _drivers(self) -> list[str]:
+        """A click can lead to any route."""
+        return sorted({self.view.node(user).file for user in self._users_of(_BROWSERS)})
 
     def _is_loose(self, node: Node, parent: Node) -> bool:
         """Whether it may get out of sight by other hands than those that name it: with its object or its module."""
@@ -243,7 +277,7 @@ class Selector:
 
     def _from_unseen_callers(self, node: Node, parent: Node) -> Iterator[Widening]:
         if reasons.code(node.implicit) == reasons.ENTRY or (node.name == "main" and node.language == "go"):
-            yield from ((starter, Why.PROGRAMS) for starter in self._starters)
+            yield from ((starter, Why.PROGRAMS) for starter in self._users_of(_STARTS))
         elif _serves_module(node):
             return
         elif reasons.code(node.escapes) == reasons.STRING and node.implicit in ("", reasons.GENERATOR):
@@ -259,11 +293,9 @@ class Selector:
                 homes = [t.id for t in named if posixpath.dirname(t.file) == posixpath.dirname(node.file)]
             yield from ((home, Why.IMPLICIT if node.implicit else Why.VALUES) for home in homes)
 
-    @cached_property
-    def _starters(self) -> list[str]:
-        """The code that starts a process or runs a module."""
-        externals = (node for node in self.view.nodes("kind = 'external'") if _STARTS.match(node.qualname))
-        return [edge.source for node in externals for edge in self.view.into(node.id, EdgeKind.CALLS)]
+    def _all_users_of(self, library: re.Pattern[str]) -> list[str]:
+        externals = (node for node in self.view.nodes("kind = 'external'") if library.match(node.qualname))
+        return [edge.source for node in externals for edge in self.view.into(node.id, EdgeKind.CALLS, EdgeKind.EXTENDS)]
 
     @cached_property
     def _lookers(self) -> list[str]:

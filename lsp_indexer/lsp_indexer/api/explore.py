@@ -10,6 +10,7 @@ from lsp_indexer_graph.explore import reports as r
 from lsp_indexer_graph.reports import Answer, answer, capped, cut
 from lsp_indexer_graph.view import View
 
+from ..project import settings
 from .opened import LIMIT, OpenedIndex
 from .parameters import Depth, File, Limit, Symbol, Target, Where
 from .registry import Lane, Needs, Param, Profile, Sizing, Tool, Topic, query
@@ -303,7 +304,8 @@ class Exploring(OpenedIndex):
         Tool("When cleaning up: symbols that nothing here uses and no gap might reach. Check `public` and `complete`."),
     )
     def orphans(self, *, fields: Fields = False, limit: Limit = LIMIT, **where: Unpack[Where]) -> Answer[r.Orphans]:
-        """Candidates for dead code: nothing uses them, and no gap might."""
-        from lsp_indexer_graph.explore.overview import orphans
+        """Dead code: no entry point, test or public API reaches it, and no gap might."""
+        from lsp_indexer_graph.explore.orphans import orphans
 
-        return self._ask(lambda view, drift: orphans(view, drift, self._filters(view, where), limit, fields=fields))
+        keep = dict(settings.load(self._state.root).keep) if self._state else {}
+        return self._ask(lambda v, drift: orphans(v, drift, self._filters(v, where), keep, limit, fields=fields))

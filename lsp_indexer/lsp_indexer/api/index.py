@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from lsp_indexer_graph.queries import calls, coverage, impact
-from lsp_indexer_graph.reports import Answer, Callees, Callers, CallPath, CoverageReport, Impact, Refs, Status
+from lsp_indexer_graph.model import EntryKind
+from lsp_indexer_graph.queries import calls, coverage, entries, impact
+from lsp_indexer_graph.reports import Answer, Callees, Callers, CallPath, CoverageReport, Entries, Impact, Refs, Status
 from lsp_indexer_graph.review.reports import Risk, Tests
 
 from .explore import Exploring
@@ -20,6 +21,8 @@ from .text import review, summary
 
 if TYPE_CHECKING:
     import networkx
+
+Kind = Annotated[str, Param("Only this kind of entry point.", "KIND", choices=tuple(k.value for k in EntryKind if k))]
 
 
 class Index(Exploring, Annotating):
@@ -99,6 +102,17 @@ class Index(Exploring, Annotating):
     ) -> Answer[CallPath]:
         """The shortest chain of calls from one symbol to another."""
         return self._ask(lambda v, drift: impact.path(v, drift, self._node(v, source), self._node(v, target), limit))
+
+    @query(
+        Topic.ORIENT,
+        text.entries,
+        Tool(
+            "The routes, commands, tasks and other entry points, each with its `handler`. A route's `name` is a symbol."
+        ),
+    )
+    def entries(self, *, kind: Kind = "", limit: Limit = LIMIT) -> Answer[Entries]:
+        """The routes, commands, tasks and other ways into the program."""
+        return self._ask(lambda view, drift: entries.entries(view, drift, kind, limit))
 
     @query(
         Topic.STATE,

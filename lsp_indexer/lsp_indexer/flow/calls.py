@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from lsp_indexer_graph.model import NodeKind, Role, Via
 
-from ..scan.facts import Def, Takes, Trait, Way
+from ..scan.facts import Def, Note, Takes, Trait, Way
 from .boxes import PLACES
 from .class_members import Member
 from .frames import Frame, has_members, is_function, takes_receiver
 from .library import Application
 from .lookups import Lookups
-from .models import STANDARD, Rule, Shape
+from .models import CALLED, COMPONENT, STANDARD, Rule, Shape
 from .network import EMPTY, Reach, Value, Values, Var
 from .program import Objects
 from .properties import PARENTS, Side
@@ -23,9 +23,11 @@ from .traces import Call, Hit, LibraryCall, Named, Trace
 from .values import (
     Box,
     Builtin,
+    Decorator,
     Definition,
     Instance,
     LibraryName,
+    LibraryObject,
     Method,
     ModuleValue,
     Parent,
@@ -50,7 +52,7 @@ class Calls:
         self._receivers: dict[tuple[Call, Rule], Var] = {}
         self._shared: dict[tuple[object, ...], Call] = {}
         self.frames.start = self.start
-        self.members.attribute = self._attribute
+        self.frames.attribute = self._attribute
 
     def start(self, call: Call) -> None:
         if call.depth > _DEEPEST:
@@ -66,7 +68,15 @@ class Calls:
             self._invoke(call, value)
 
     def _invoke(self, call: Call, value: Value) -> None:
+        if call.decorates is not None and call.args and self.program.objects is Objects.PROTOTYPES:
+            call = self._decorating(call, call.decorates, value)
         match value:
+            case Decorator():
+                self.network.flow(call.args[0] if call.args else EMPTY, value.decorated)
+                self.network.flow(value.result or next(iter(call.args), EMPTY), call.result)
+                call.trace.events += [LibraryCall("")] * (call.via is None)
+            case LibraryObject() if rule := self.program.models.of_member(value.type, CALLED):
+                self._builtin(call, self.pool.builtin(rule, value))
             case Method():
                 call.trace.events.append(Hit(value.symbol, value.exact, call.via, call.callee))
                 self._method(call, value)
@@ -96,6 +106,15 @@ class Calls:
             case Box() if value.source is not None:  # a context manager that is used as a decorator
                 self.unknown(call)
 
+    def _decorating(self, call: Call, decorated: Def, decorator: Value) -> Call:
+        """What a decorator is given depends on the compiler's options, so only one with a rule is followed."""
+        has_rule = isinstance(decorator, LibraryName) and self.program.models.of(decorator.name)
+        if has_rule or isinstance(decorator, Decorator | Builtin):
+            return call
+        reach = Reach.EXPOSED if decorated.kind is NodeKind.CLASS else Reach.LOST
+        self.network.escape(call.args[0], reach, call.exit(Way.DECORATED))
+        return replace(call, args=(), loose=self.frames.unknown)
+
     def unknown(self, call: Call, reach: Reach = Reach.LOST, result: Var | None = None, name: str = "") -> None:
         if call.via is None:
             call.trace.is_open |= not name
@@ -114,19 +133,22 @@ class Calls:
         if call.via is None:
             call.trace.events.append(LibraryCall(name))
         rule = program.models.of(name)
-        if rule is not None and call.decorates is not None and call.decorates.role is Role.ACCESSOR:
+        is_accessor = call.decorates is not None and call.args and call.decorates.role is Role.ACCESSOR
+        if rule is not None and is_accessor and not rule.decorates:
             self.network.flow(call.args[0], call.result)
             return
         is_made = call.new or program.makes_instance(name)
         made = self.network.constant(self.pool.library_object(name) if is_made else self.pool.foreign)
         rule = rule or (program.models.of_member(STANDARD, "*") if program.is_standard(name) else None)
+        if rule is None and call.site and call.site.note is Note.JSX:
+            rule = program.models.of(COMPONENT)
         if rule is None:
             self.unknown(call, Reach.EXPOSED, made, name)
         elif "self" in rule.takes_names:  # a method that is taken from its class, as in `list.append(xs, x)`
             receiver = call.receiver if call.receiver or not program.explicit_receiver else next(iter(call.args), None)
             call = _without_receiver(call) if program.explicit_receiver else call
             Application(self.lookups, rule, call, receiver or self.frames.unknown, name).run()
-        elif is_made and rule.returns in ("data", "unknown"):
+        elif is_made and rule.returns in ("data", "unknown") and not rule.decorates:
             Application(self.lookups, rule, replace(call, result=None), EMPTY, name).run()
             self.network.flow(made, call.result)
         else:
@@ -151,6 +173,7 @@ class Calls:
 
     def _partial(self, call: Call, bound: Partial) -> None:
         inner = replace(call, callee=bound.callee, args=(*bound.args, *call.args), depth=call.depth + 1)
+        inner.site = None if bound.args or bound.loose else call.site
         inner.keywords = (*bound.keywords.items(), *call.keywords)
         inner.receiver = bound.receiver or call.receiver
         if bound.loose is not None:
@@ -164,8 +187,14 @@ class Calls:
 
     # The project's own
 
+    def _by_own_rule(self, call: Call, symbol: Def) -> None:
+        """A framework that is part of the project is followed too. Its rule adds what its code does not show."""
+        if rule := self.program.own_rules.get(symbol):
+            Application(self.lookups, rule, call, call.through, symbol.qualname).run()
+
     def _definition(self, call: Call, value: Definition) -> None:
         symbol = value.symbol
+        self._by_own_rule(call, symbol)
         if symbol.kind in (NodeKind.TYPE, NodeKind.INTERFACE) and not self.program.constructors:  # a conversion
             call.trace.events.append(Hit(symbol, True, call.via, call.callee))
             converted = self.frames.types.var_of(self.frames.types.of_definition(symbol))
@@ -186,6 +215,7 @@ class Calls:
 
     def _method(self, call: Call, method: Method) -> None:
         symbol = method.symbol
+        self._by_own_rule(call, symbol)
         receiver = call.receiver if method.bound else next(iter(call.args), None)
         if receiver is not None and (holder := self.program.holder(symbol)) and takes_receiver(symbol):
             self.network.flow(receiver, self.frames.this(holder))
@@ -282,7 +312,12 @@ class Calls:
     def _base_constructor(self, call: Call, cls: Def) -> None:
         program = self.program
         for name in program.lineage(cls).libraries:
-            self.unknown(call, Reach.LOST if program.is_standard(name) else Reach.EXPOSED, None, name)
+            self.unknown(
+                call,
+                Reach.LOST if program.is_standard(name) or program.models.base(name) else Reach.EXPOSED,
+                None,
+                name,
+            )
         for function in [base for base in program.lineage(cls).order[1:] if is_function(base)][:1]:
             receiver = self.network.constant(self.pool.instance(cls, False))
             self.start(replace(call, callee=self.frames.bare(function), receiver=receiver))
@@ -380,4 +415,4 @@ class Calls:
 
 
 def _without_receiver(call: Call) -> Call:
-    return replace(call, args=call.args[1:]) if call.args else replace(call, skip=call.skip + 1)
+    return replace(call, args=call.args[1:], site=None) if call.args else replace(call, skip=call.skip + 1, site=None)

@@ -52,7 +52,6 @@ class ClassMembers:
         self.boxes = frames.boxes
         self.overrides = overrides
         self.properties = properties
-        self.attribute: Callable[[Rule, Value], Var] = lambda rule, receiver: EMPTY
         self.own_slots: Callable[[Instance], Record] = cache(lambda _: Record(None, NOWHERE))
         self.wild_store: Callable[[str], Var] = cache(lambda _: Var())  # is unknown once an unknown value is stored on
         self.ancestors = cache(self._ancestors)
@@ -68,7 +67,7 @@ class ClassMembers:
 
     def _by_rule(self, rule: Rule, receiver: Value) -> Var:
         if rule.attribute:
-            return self.attribute(rule, receiver)
+            return self.frames.attribute(rule, receiver)
         uses_receiver = "self" in rule.takes
         return self.network.constant(self.pool.builtin(rule, receiver if uses_receiver else self.pool.data))
 
@@ -112,7 +111,7 @@ class ClassMembers:
         member = Member(EMPTY, tuple(dict.fromkeys(definitions(found))))
         parts = [self._bound(member, meaning, this, exact=True) for meaning in dict.fromkeys(found)]
         if not program.find(cls, name, static=value.static, skip=1):
-            parts += [self._of_base(base, name) for base in program.lineage(cls).libraries]
+            parts += self._of_bases(cls, name, this)
             for ancestor in program.lineage(cls).order:
                 if program.lineage(ancestor).computed:
                     parts.append(self.load(self.properties.slot(ancestor, Side.INSTANCE, PARENTS), name))
@@ -120,6 +119,16 @@ class ClassMembers:
                 parts.append(self._by_rule(rule, this))
         member.var = self.network.union([member.var, *parts])
         return member
+
+    def _of_bases(self, cls: Def, name: str, receiver: Value) -> list[Var]:
+        """A member of the libraries' classes among a class's ancestors."""
+        models, bases = self.program.models, self.program.lineage(cls).libraries
+        likes = {base: rule.like for base in bases if (rule := models.base(base))}
+        if not likes:  # what it inherits as a class may make an instance of it, so no rule holds
+            return [self._of_base(base, "" if isinstance(receiver, Definition) else name) for base in bases]
+        rules = {rule for like in likes.values() if (rule := models.of_member(like, name))} - models.catch_alls
+        others = [self._of_base(base, name) for base in bases if base not in likes]
+        return [*([self._by_rule(rule, receiver) for rule in rules] or [self.frames.unknown]), *others]
 
     def _of_base(self, base: str, name: str) -> Var:
         """A member of a library's base class. The standard library's only keeps what it is given."""
@@ -206,9 +215,8 @@ class ClassMembers:
         if rule := program.models.of_member(shape, name) or program.models.of_member(Shape.OBJECT, name):
             flow(self._by_rule(rule, value), member.var)
             return
-        for base in program.lineage(cls).libraries:
-            # What it inherits as a class may make an instance of it, so no rule holds.
-            flow(self._of_base(base, "" if static else name), member.var)
+        for inherited in self._of_bases(cls, name, value):
+            flow(inherited, member.var)
         classes = program.lineage(cls).order if exact else program.related(cls)
         forwards = any(not program.definers.get(m, set()).isdisjoint(classes) for m in program.forwarding_methods)
         if forwards or (not program.followed and not member.symbols):

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from functools import partial
+import re
+from bisect import bisect_right
+from functools import cached_property, partial
 
 from lsp_indexer_graph.model import NodeKind, Role, Via
+from lsp_indexer_servers.positions import SHIFT
 
 from ..scan import scopes, terms
 from ..scan.facts import (
     CALL,
+    IMPLICIT,
     MODULE,
+    NOWHERE,
     SPREAD_KEYWORDS,
     STORE,
     USE,
@@ -20,12 +25,14 @@ from ..scan.facts import (
     Mix,
     Note,
     Put,
+    Rendered,
     Site,
     Takes,
     Way,
 )
 from ..scan.terms import Expr
 from .frames import is_function
+from .models import ELEMENT, Rule, fits
 from .names import Slot, definitions
 from .network import EMPTY, Reach, Value, Values, Var
 from .operands import Operands
@@ -33,6 +40,8 @@ from .program import Objects
 from .properties import MIXINS, PARENTS, Side
 from .traces import Call, Trace
 from .values import Box, Definition, Instance, LibraryName
+
+_SETTING = re.compile(rb"[ \t]*([A-Z][A-Z0-9_]+)\b")
 
 
 class Constraints(Operands):
@@ -154,6 +163,10 @@ class Constraints(Operands):
                     self.network.flow(self.of(value), self.frames.value(variable))
                 if not variables:
                     self.network.escape(self.of(value), Reach.LOST, self.at(position).exit(Way.UNKNOWN_HOLDER))
+            case Rendered(position, props, owner) if rule := self.program.models.of(ELEMENT):
+                self.apply(rule, Site(IMPLICIT, "", position, owner, None, args=(props,)))
+            case Rendered(position, props):
+                self.network.escape(self.of(props), Reach.LOST, self.at(position).exit(Way.TEMPLATE))
             case Aliased(position, field):
                 self.lookups.stores.store(self.of(field.base), field.name, self.frames.unknown, self.at(position))
             case Put(position, collection, key, value):
@@ -171,6 +184,8 @@ class Constraints(Operands):
             self.lookups.stores.store(self.of(site.receiver), site.name, self.of(site.args[0]), at)
         elif site.note is Note.KEY:
             self.of(site.expr)
+        elif site.note is Note.STRING and site.kind is USE and (rule := self._of_setting(site)):
+            self.apply(rule, Site(IMPLICIT, "", site.position, site.owner, None, args=(site.expr,)))
         elif site.note is Note.STRING and site.kind is USE and program.followed:
             self.network.escape(self.of(site.expr), Reach.LOST, self.at(site.position).exit(Way.NAMED))
             self.lookups.outside.may_assign(program.denote(self.unit, site.expr))
@@ -181,6 +196,19 @@ class Constraints(Operands):
             elif program.has_descriptors and site.name in program.class_variables:
                 self.network.watch(base, partial(self._touch, site.name))
 
+    def _of_setting(self, site: Site) -> Rule | None:
+        """For a dotted path. The setting is the last name in capitals that starts a line."""
+        rules = self.frames.declared.settings.get(self.unit)
+        if not rules or (site.owner != NOWHERE and is_function(self.scan.defs[site.owner])):
+            return None
+        before = bisect_right(self._settings, site.position >> SHIFT, key=lambda setting: setting[0])
+        return next((rule for rule in rules if before and fits(rule.settings, self._settings[before - 1][1])), None)
+
+    @cached_property
+    def _settings(self) -> list[tuple[int, str]]:
+        matches = enumerate(map(_SETTING.match, self.scan.text.split(b"\n")))
+        return [(row, match[1].decode()) for row, match in matches if match]
+
     def _touch(self, name: str, values: Values) -> None:
         for value in values:
             if isinstance(value, Instance):
@@ -188,6 +216,7 @@ class Constraints(Operands):
 
     def _call(self, site: Site) -> Call:
         call = Call(self.scan.path, site.position, Trace(), new=site.note is Note.NEW, consumed=site.consumed)
+        call.site, call.through = site, self.of(site.receiver) if site.member else EMPTY
         args: list[Var] = []
         loose: list[Var] = []
         for arg in site.args:

@@ -8,9 +8,10 @@ from lsp_indexer_graph.model import FUNCTIONS, NodeKind
 
 from ..scan.facts import NOWHERE, Def, Takes, Trait, Way
 from .boxes import Boxes
-from .models import Shape
+from .declarations import Declarations
+from .models import Rule, Shape
 from .names import Library, Meaning, Meanings, Module, Slot, Unit
-from .network import EMPTY, Exit, Network, Reach, Var
+from .network import EMPTY, Exit, Network, Reach, Value, Var
 from .program import Program
 from .traces import Call, Trace
 from .types import OPEN, Type, Types
@@ -42,6 +43,9 @@ class Frames:
         self.types = types
         self.unknown = network.constant(pool.unknown)
         self.start: Callable[[Call], None] = lambda call: None  # sets a call going
+        self.attribute: Callable[[Rule, Value], Var] = lambda rule, receiver: EMPTY  # reads one by its rule
+        self.declared = Declarations()
+        self._library_names: dict[str, Var] = {}
         self.frames: dict[Def, Frame] = {}
         self.descriptors: dict[Def, Var] = {}  # what a property's decorator makes of it
         self.variables: dict[Def | Slot, Var] = {}
@@ -137,8 +141,17 @@ class Frames:
             case Module(key):
                 return self.network.constant(self.pool.module(key))
             case Library(name):
-                return self.network.constant(self.pool.library_name(name))
+                return self._of_library(name)
         return self.unknown
+
+    def _of_library(self, name: str) -> Var:
+        if (var := self._library_names.get(name)) is None:
+            value, rule = self.pool.library_name(name), self.program.models.of(name)
+            is_read = rule is not None and rule.attribute
+            var = self._library_names[name] = (
+                self.attribute(rule, value) if rule and is_read else self.network.constant(value)
+            )
+        return var
 
     def _variable(self, meaning: Def | Slot) -> Var:
         if isinstance(meaning, Def) and meaning.kind is NodeKind.VARIABLE:

@@ -4,37 +4,98 @@ from __future__ import annotations
 
 import ast
 import inspect
+from enum import Enum
 from functools import cache
 
-from ..scan.facts import Way
+from msgspec.structs import replace
+
+from lsp_indexer_graph.model import EntryKind
+
+from ..scan.facts import NOWHERE, SPREAD_KEYWORDS, Way
+from ..scan.terms import Defined, Expr, Index, Items, Object, Spread, String, exact
+from .declarations import Argument, Part, Runs, Wording
+from .declaring import Declaring
 from .lookups import Lookups
 from .models import Rule, Shape
 from .network import EMPTY, Reach, Var
-from .operations import OPERATIONS, Operation, Operations
-from .traces import Call
-from .values import Box
+from .operations import Operation
+from .traces import Call, Trace
+from .values import Box, Decorator
 
-_CONSTANTS = ("text", "data", "unknown", "foreign", "nothing")
+CONSTANTS = ("text", "data", "unknown", "foreign", "nothing", "owner", "decorated", "called")
+OPERATIONS: dict[str, Operation] = {
+    name[3:]: getattr(Declaring, name) for name in dir(Declaring) if name.startswith("op_")
+}
+
+
+class Takes(Enum):
+    """How an operation takes an argument, by the annotation of its parameter."""
+
+    VALUES = "Var"
+    LITERAL = "str"
+    FLAG = "bool"
+    KIND = "EntryKind"
+    WORDING = "Wording"
+    RUNS = "Runs"
+
+
+def _takes(annotation: str) -> Takes:
+    return Takes(annotation.removesuffix(" | None"))
 
 
 @cache
-def _literal_places(operation: Operation) -> list[int]:
-    """The arguments that an operation takes as written."""
+def taking(operation: Operation, key: int | str) -> Takes:
+    """For an argument, by its position or its keyword. Further keywords are those of a `Part`."""
     parameters = list(inspect.signature(operation).parameters.values())[1:]
-    return [place for place, parameter in enumerate(parameters) if parameter.annotation == "str"]
+    if isinstance(key, int):
+        return _takes(parameters[min(key, len(parameters) - 1)].annotation)
+    own = {parameter.name: parameter.annotation for parameter in parameters}
+    return _takes(own.get(key) or Part.__annotations__[key])
 
 
-class Application(Operations):
+class Application(Declaring):
     def __init__(self, lookups: Lookups, rule: Rule, call: Call, receiver: Var, name: str) -> None:
         super().__init__(lookups, rule, call, name)
         self.receiver = receiver
         self._names: dict[str, Var] = {}
+        self._written: dict[str, tuple[Expr, ...]] = {}
+
+    def given(self, name: str, var: Var, *terms: Expr) -> None:
+        """An argument that no call passes."""
+        self._names[name] = var
+        self._written |= {name: terms} if terms else {}
 
     def run(self) -> None:
-        for step in self.rule.steps:
+        call, rule = self.call, self.rule
+        if rule.decorates:
+            return self._decorate()
+        for step in rule.steps:
             self.value(step)
-        if self.call.result is not None or self.rule.has_effects:
-            self.network.flow(self.value(self.rule.result), self.call.result)
+        if rule.text:
+            self.lookups.frames.declared.texts[call.trace].append(self._wording(rule.wording))
+        if call.result is not None or rule.has_effects:
+            self.network.flow(self.value(rule.result), call.result)
+
+    def _decorate(self) -> None:
+        """It is written as `@name` or as `@name(options)`, or is called with the function as its parameter `f`."""
+        call, rule = self.call, self.rule
+        unit, owner = self.lookups.program.units.get(call.path), call.site.owner if call.site else NOWHERE
+        is_above = unit and owner != NOWHERE and call.position < min(unit.scan.defs[owner].name_at, default=0)
+        written = [Defined(owner, bare=True)] if is_above else []
+        if is_bare := call.decorates is not None:
+            self.given("decorated", next(iter(call.args), EMPTY), *written)
+            self.call = replace(call, args=(), site=call.site and replace(call.site, args=()))
+        else:
+            self.given("decorated", Var(), *written)
+        decorated, direct = self._names["decorated"], self.op_callables(self._parameter("f") or EMPTY)
+        for step in rule.steps:
+            self.value(step)
+        result = None if rule.returns == "data" else self.value(rule.result)
+        if is_bare:
+            return self.network.flow(result or decorated, call.result)
+        self.network.flow(direct, decorated)
+        self.network.flow(self.network.constant(Decorator(decorated, result)), call.result)
+        self.network.flow(self._each(direct, (call, rule), lambda _: [result or direct]), call.result)
 
     # Arguments
 
@@ -58,6 +119,60 @@ class Application(Operations):
         given += [call.loose] if index >= 0 and call.loose is not None else []
         given += [self.protocols.item(call.tables, name)] if call.tables is not None else []
         return self.network.union(given)
+
+    def _terms(self, name: str) -> tuple[Expr, ...] | None:
+        """An argument as it is written. None if that does not show."""
+        site, parameters = self.call.site, self.rule.parameters
+        positional = [parameter.arg for parameter in parameters.args if parameter.arg != "self"]
+        if name == "called":
+            spelt = self.name.rpartition(".")[2] or (site.name if site else "")
+            return (exact(spelt),) if spelt else None
+        if name == "self" and site and site.member:
+            return (site.receiver,)
+        if name in self._written or site is None or name not in self.rule.takes_names or name == "self":
+            return self._written.get(name)
+        if parameters.vararg and name == parameters.vararg.arg:
+            return (Items(site.args[len(positional) :], placed=True),)
+        if parameters.kwarg and name == parameters.kwarg.arg:
+            return tuple(term for keyword, term in site.keywords if keyword not in self.rule.takes_names)
+        index = positional.index(name) if name in positional else NOWHERE
+        if any(isinstance(term, Spread) for term in site.args[: index + 1]):
+            return None
+        if 0 <= index < len(site.args):
+            return (site.args[index],)
+        spread = [Index(term, (String(name),)) for keyword, term in site.keywords if keyword == SPREAD_KEYWORDS]
+        return tuple([term for keyword, term in site.keywords if keyword == name] or spread)
+
+    def _arguments(self, node: ast.expr) -> dict[str, Argument]:
+        known = {*self.rule.takes_names, *self._names, "owner", "called", "self"}
+        names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name) and inner.id in known}
+        return {name: Argument(self.value(ast.Name(name)), self._terms(name)) for name in sorted(names)}
+
+    def _wording(self, node: ast.expr) -> Wording:
+        return Wording(node, self._arguments(node), self.lookups.program.units.get(self.call.path))
+
+    def _argument(self, operation: Operation, key: int | str, node: ast.expr) -> object:
+        match taking(operation, key):
+            case Takes.VALUES:
+                return self.value(node)
+            case Takes.WORDING:
+                return self._wording(node)
+            case Takes.RUNS:
+                return Runs(self.value(node), Trace(), tuple(self._sources(node)))
+            case Takes.KIND:
+                return EntryKind(ast.literal_eval(node))
+        return ast.literal_eval(node)
+
+    def _sources(self, node: ast.AST) -> list[Expr]:
+        """The arguments that an expression takes its values from, or those members of them."""
+        unit = self.lookups.program.units.get(self.call.path)
+        match node:
+            case ast.Name(name):
+                return list(self._terms(name) or ()) if name not in ("self", "called") else []
+            case ast.Attribute(base, name) if unit:
+                literals = (unit.scan.scopes[term.scope] for term in self._sources(base) if isinstance(term, Object))
+                return [binding.expr for scope in literals for binding in scope.bindings.get(name, ())]
+        return [term for inner in ast.iter_child_nodes(node) for term in self._sources(inner)]
 
     def _rest(self, start: int) -> Box:
         call = self.call
@@ -94,18 +209,22 @@ class Application(Operations):
                 return self.lookups.members.load(self.value(base), name)
             case ast.Subscript(base, ast.Constant(int(position))):
                 return self.protocols.part(self.value(base), position)
-            case ast.Call(ast.Name(name), args) if name in OPERATIONS and name not in self.rule.takes_names:
-                literals = _literal_places(OPERATIONS[name])
-                given = [ast.literal_eval(a) if n in literals else self.value(a) for n, a in enumerate(args)]
-                return OPERATIONS[name](self, *given) or EMPTY
+            case ast.Call(ast.Name(name), args, keywords) if name in OPERATIONS and name not in self.rule.takes_names:
+                operation = OPERATIONS[name]
+                given = [self._argument(operation, number, arg) for number, arg in enumerate(args)]
+                named = {k.arg: self._argument(operation, k.arg, k.value) for k in keywords if k.arg}
+                return operation(self, *given, **named) or EMPTY
             case ast.Call():
                 return self._call(node)
         raise ValueError(f"a rule cannot say `{ast.unparse(node)}`")
 
     def _constant(self, name: str) -> Var:
-        pool = self.pool
+        pool, site, unit = self.pool, self.call.site, self.lookups.program.units.get(self.call.path)
+        if name == "owner":  # the definition around the call
+            is_owned = site and unit and site.owner != NOWHERE
+            return self.lookups.frames.bare(unit.scan.defs[site.owner]) if site and unit and is_owned else EMPTY
         values = {"text": pool.any_text, "data": pool.data, "unknown": pool.unknown, "foreign": pool.foreign}
-        return EMPTY if name == "nothing" else self.network.constant(values[name])
+        return self.network.constant(values[name]) if name in values else EMPTY
 
     def _call(self, node: ast.Call) -> Var:
         """`f(x, *rest, **named)`. The keywords `this` and `new` give its receiver, and make it a construction."""
@@ -126,41 +245,3 @@ class Application(Operations):
             self.network.escape(call.callee, Reach.CALLED, self.call.exit(Way.LIBRARY, self.name))
         assert call.result is not None
         return call.result
-
-
-def check(rule: Rule) -> None:
-    """Raises SyntaxError or ValueError for a rule that could not be applied."""
-    names = {*rule.takes_names, *_CONSTANTS}
-    for step in (*rule.steps, rule.result):
-        names.update(node.target.id for node in ast.walk(step) if isinstance(node, ast.NamedExpr))
-        _check(step, names)
-
-
-def _check(node: ast.expr, names: set[str]) -> None:
-    parts: list[ast.expr] = []
-    match node:
-        case ast.Call(ast.Name(name), args, []) if name in OPERATIONS and name not in names:
-            try:
-                inspect.signature(OPERATIONS[name]).bind(None, *args)
-            except TypeError as error:
-                raise ValueError(f"`{ast.unparse(node)}`: {error}") from None
-            parts = args
-        case ast.Call(function, args, keywords):
-            parts = [function, *args, *(keyword.value for keyword in keywords if keyword.arg != "new")]
-        case ast.BinOp(left, ast.BitOr(), right):
-            parts = [left, right]
-        case (
-            ast.NamedExpr(_, inner)
-            | ast.Attribute(inner)
-            | ast.Starred(inner)
-            | ast.Subscript(inner, ast.Constant(int()))
-        ):
-            parts = [inner]
-        case ast.Name(name) if name in names:
-            pass
-        case ast.Constant(str()):
-            pass
-        case _:
-            raise ValueError(f"a rule cannot say `{ast.unparse(node)}`")
-    for part in parts:
-        _check(part, names)

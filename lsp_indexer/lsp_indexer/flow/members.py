@@ -45,7 +45,9 @@ class Members(ClassMembers):
         """`assumed` is what a server says that the member is, which settles it for a value that is not known."""
         if base.fixed and len(base.values) == 1:
             (value,) = base.values
-            if isinstance(value, LibraryName) and not definitions(assumed):
+            if isinstance(value, LibraryName) and (
+                not definitions(assumed) or self.program.models.of(f"{value.name}.{name}")
+            ):
                 return self._of_library(value, name, assumed)
             if isinstance(value, Instance | Definition | Parent) or not (assumed or isinstance(value, Unknown)):
                 return self.member(value, name).var
@@ -70,6 +72,8 @@ class Members(ClassMembers):
                 rule = self.program.models.of(meaning.name)
                 if isinstance(receiver, LibraryObject) and receiver.type.startswith("<"):
                     rule = self.program.models.of_member(receiver.type, name)
+                elif (own := self._rule_as_written(receiver, name)) and own not in self.program.models.catch_alls:
+                    rule = own
                 found.append(self._by_rule(rule, receiver) if rule else self.frames.value(meaning))
                 if not self.program.models.is_built_in(meaning.name.rpartition(".")[0]):
                     self.on_wild(name)
@@ -80,6 +84,15 @@ class Members(ClassMembers):
             else:
                 found.append(self.frames.value(meaning))
         return self.network.union(found)
+
+    def _rule_as_written(self, receiver: Value, name: str) -> Rule | None:
+        """A server names a member by where its library defines it, and rules go by how it is imported."""
+        is_typed = isinstance(receiver, LibraryObject) and not self.program.is_standard(receiver.type)
+        return (
+            self.program.models.of(f"{receiver.type}.{name}")
+            if is_typed and isinstance(receiver, LibraryObject)
+            else None
+        )
 
     def has_rivals(self, cls: Def, name: str) -> bool:
         """Whether an unrelated class has a member of this name. A server that infers a type leaves out what it lost."""
@@ -98,7 +111,9 @@ class Members(ClassMembers):
                 self.pool.library_name(next(m.name for m in assumed if isinstance(m, Library)))
             )
         if rule is not None and rule.attribute:
-            return self.attribute(rule, self.pool.data)
+            return self.frames.value(Library(written))
+        if not assumed and name in self.program.definers and not self.program.is_standard(written):
+            self.on_wild(name)  # the library's name may stand in for an object of the project's
         return self.network.constant(self.pool.library_name(written))
 
     def with_inherited(self, values: Values, name: str) -> list[Member]:

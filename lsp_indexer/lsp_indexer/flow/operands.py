@@ -9,17 +9,18 @@ from typing import Any, ClassVar, NamedTuple
 from lsp_indexer_graph.model import NodeKind
 
 from ..scan import scopes, terms
-from ..scan.facts import CALL, MODULE, NOWHERE, Binding, Def, Way
+from ..scan.facts import CALL, IMPLICIT, MODULE, NOWHERE, Binding, Def, Site, Way
 from ..scan.terms import Expr, Term
 from .frames import has_members
+from .library import Application
 from .lookups import Lookups
-from .models import Shape
+from .models import LITERAL, Rule, Shape
 from .names import Slot, Unit, definitions
 from .network import EMPTY, Reach, Values, Var
 from .program import Objects
 from .traces import Call, Trace
 from .types import Type
-from .values import Box, Instance
+from .values import Box, Instance, LibraryObject
 
 _DEEPEST = 200  # of names that are bound to names, before the rest is put off
 
@@ -67,6 +68,15 @@ class Operands:
 
     def at(self, position: int, trace: Trace | None = None) -> Call:
         return Call(self.scan.path, position, trace or Trace())
+
+    def apply(self, rule: Rule, site: Site) -> Var:
+        """For syntax that a rule treats as a call."""
+        call = Call(
+            self.scan.path, site.position, Trace(), args=tuple(map(self.of, site.args)), result=Var(), site=site
+        )
+        call.keywords = tuple((name, self.of(term)) for name, term in site.keywords)
+        Application(self.lookups, rule, call, EMPTY, "").run()
+        return call.result or EMPTY
 
     # Names
 
@@ -221,6 +231,10 @@ class Operands:
         if declared.shape is not None:
             return self.network.union((own, self._filled(self._box(declared.shape), term.entries)))
         at = self.at(term.position)
+        for value in declared.unknown:
+            if isinstance(value, LibraryObject) and (rule := self.program.models.of_member(value.type, LITERAL)):
+                keywords = tuple((entry.label, entry.value) for entry in term.entries)
+                return self.apply(rule, Site(IMPLICIT, "", term.position, term.owner, None, keywords=keywords))
         if not classes or declared.is_open:
             for entry in term.entries:
                 self.network.escape(self.of(entry.value), Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
@@ -269,7 +283,7 @@ Operands.rules = {
     terms.ClassOf: lambda self, term: self.lookups.class_of(self.of(term.value)),
     terms.Signature: lambda self, term: self.frames.unknown,
     terms.Fields: Operands._fields,
-    terms.String: Operands._string,
+    **dict.fromkeys((terms.String, terms.Composed), Operands._string),
     terms.Literal: lambda self, term: self._constant(self.pool.library_object(term.type)),
-    **dict.fromkeys((terms.Nothing, terms.Number, terms.Slice), lambda self, term: EMPTY),
+    **dict.fromkeys((terms.Nothing, terms.Number, terms.Truth, terms.Slice), lambda self, term: EMPTY),
 }

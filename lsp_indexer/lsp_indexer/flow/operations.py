@@ -14,7 +14,7 @@ from .names import Unit
 from .network import EMPTY, Reach, Value, Values, Var
 from .properties import BORROWED, MIXINS, PARENTS
 from .traces import Call
-from .values import Box, Definition, Instance, Method, Partial, Record, Text, Unknown
+from .values import Box, Definition, Instance, LibraryName, Method, Partial, Record, Text, Unknown
 
 Operation = Callable[..., Var | None]
 
@@ -219,6 +219,8 @@ class Operations:
                 if is_ours
                 else cls
                 if isinstance(cls, Instance)
+                else self.pool.library_object(cls.name)
+                if isinstance(cls, LibraryName)
                 else self.pool.unknown
             )
             self.network.flow(self.network.constant(made), into)
@@ -322,6 +324,3 @@ class Operations:
 
     def op_expose(self, value: Var) -> None:
         self.network.escape(value, Reach.EXPOSED, self.call.exit(Way.LIBRARY, self.name))
-
-
-OPERATIONS: dict[str, Operation] = {name[3:]: op for name, op in vars(Operations).items() if name.startswith("op_")}

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from lsp_indexer_graph import reasons
 from lsp_indexer_graph.model import EXTERNAL, Confidence, Edge, EdgeKind, NodeKind, Role, Via, external_id
 
 from ..scan.facts import NOWHERE, PROBE, Def, Note, Trait
 from ..scan.terms import Expr, Named
+from .models import fits
 from .names import Library, Unit
 from .program import Program
 
@@ -29,6 +31,7 @@ class Overrides:
         self.edges: dict[Unit, dict[tuple[str, str], Edge]] = defaultdict(dict)
         self.overridden: dict[Def, list[Def]] = defaultdict(list)
         self.implicit: dict[Def, str] = {}  # why a library may call a method
+        self.hooks: dict[Def, list[Def]] = {}  # of a class, the methods that its bases' rules say are called
         self._direct: dict[Def, list[Def]] = defaultdict(list)
         self._overriders: dict[Def, frozenset[Def]] = {}
         classes = sorted(program.classes, key=lambda cls: len(program.lineage(cls).order))
@@ -44,6 +47,10 @@ class Overrides:
                 self._override(method, base, _INFERRED, Via.BASE)
         for unit in program.units.values():
             self._probed(unit)
+        ruled = [cls for cls in classes if program.base_rules(cls)]
+        self.hooks = {cls: self._hooks(cls) for cls in ruled}
+        for cls in ruled:
+            self._by_rule(cls)
         for cls in classes:
             self._library_bases(cls)
 
@@ -153,16 +160,29 @@ class Overrides:
                 elif site.note is not Note.TAIL and base and base.kind is NodeKind.METHOD:
                     self._override(method, base, _EXTRACTED, Via.DEFINITION)
 
+    def _hooks(self, cls: Def) -> list[Def]:
+        """A server's word that a method overrides the library's counts too."""
+        program, patterns = self.program, " ".join(rule.calls for rule in self.program.base_rules(cls))
+        names = {name for owner in program.lineage(cls).order for name in program.member_names(owner)}
+        methods = (method for name in sorted(names) for method in program.methods(cls, name))
+        return [m for m in methods if fits(patterns, m.name) or m in self.implicit or m.role is Role.CONSTRUCTOR]
+
+    def _by_rule(self, cls: Def) -> None:
+        for method in () if self.program.unruled_bases(cls) else self.hooks[cls]:
+            self.implicit.pop(method, None)
+        base = next(name for name in self.program.lineage(cls).libraries if self.program.models.base(name))
+        self.implicit[cls] = reasons.coded(reasons.FRAMEWORK, base)
+
     def _library_bases(self, cls: Def) -> None:
         program = self.program
-        lineage = program.lineage(cls)
+        lineage = program.lineage(cls)._replace(libraries=program.unruled_bases(cls))
         unanswered = any(
             isinstance(expr, Named) and not _answer(program.home[ancestor], expr)
             for ancestor in (lineage.order if lineage.libraries else ())
             for expr in ancestor.bases
         )
         for owner in lineage.order if lineage.libraries else [cls]:
-            mixed_in = owner is not cls and not program.lineage(owner).libraries
+            mixed_in = owner is not cls and not program.unruled_bases(owner)
             if owner is not cls and not mixed_in:
                 continue
             for method in (m for name in program.member_names(owner) for m in program.own_methods(owner, name)):

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from lsp_indexer_graph.model import EdgeKind, Role, Via
+from lsp_indexer_graph.model import EdgeKind, EntryKind, Role, Via
 
 from ..scan.facts import NOWHERE, STORE, Def, Site, Trait
 from ..scan.terms import Attr, Expr, Name, Result
 from .classes import Classes
-from .models import Models
-from .names import Meanings, Module, Unit, matching
+from .models import BaseRule, Catalogue, Models, Rule
+from .names import Library, Meanings, Module, Unit, matching
 
 
 class Extra(NamedTuple):
@@ -31,6 +32,19 @@ class Given(NamedTuple):
 
     unit: Unit
     expr: Expr
+
+
+class Start(NamedTuple):
+    kind: EntryKind
+    name: str
+    unit: Unit
+    symbol: Def | None  # with none, the file's own code runs
+
+
+def _ends(path: str) -> Iterator[str]:
+    """A module's path from each of its folders on, with slashes and with dots."""
+    parts = path.split("/")
+    return (joint.join(parts[start:]) for start in range(len(parts)) for joint in "./")
 
 
 class Objects(Enum):
@@ -54,8 +68,11 @@ class Program(Classes):
     missing_method = ""  # and when it lacks a member
     forwarding_methods: tuple[str, ...] = ()  # they are given the name of the member that is asked for
     iteration: tuple[tuple[str, str], ...] = ()  # the method that gives an iterator, and the one that advances it
-    duck_methods: frozenset[str] = frozenset()  # the standard library calls them on any object that it is given
+    standard_duck_methods: frozenset[str] = (
+        frozenset()
+    )  # the standard library calls them on any object that it is given
     text_type = ""
+    template_libraries: frozenset[str] = frozenset()  # with one of them, its strings may be templates or name some
     # Types, by their last names.
     sequence_types: frozenset[str] = frozenset()
     mapping_types: frozenset[str] = frozenset()
@@ -70,11 +87,54 @@ class Program(Classes):
     text_types: frozenset[str] = frozenset()
     plain_types: frozenset[str] = frozenset()  # whose values hold nothing and call nothing
 
-    def __init__(self, units: dict[str, Unit], models: Models) -> None:
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue) -> None:
         super().__init__(units)
-        self.models = models
+        self._catalogue = catalogue
         self._like: dict[str, list[str]] = {}
         self.entry_points: dict[Def, str] = {}  # symbols that the project's manifests name, and why they run
+
+    @cached_property
+    def libraries(self) -> set[str]:
+        """The names of those that the project imports or depends on, each with the shorter names that start it."""
+        written = {entry.module: unit for unit in self.units.values() for entry in unit.scan.imports}
+        meanings = (meaning for name, unit in written.items() for meaning in self.module(unit, name))
+        names = {meaning.name for meaning in meanings if isinstance(meaning, Library)}.union(self.dependencies())
+        return {name[: end.start()] for name in names for end in re.finditer(r"[./]|$", name)}
+
+    @cached_property
+    def models(self) -> Models:
+        shipped = [file for file in self._catalogue.shipped if file.is_used(self.libraries)]
+        return Models([*shipped, *self._catalogue.own])
+
+    @property
+    def renders_templates(self) -> bool:
+        return not self.template_libraries.isdisjoint(self.libraries)
+
+    @cached_property
+    def duck_methods(self) -> frozenset[str]:
+        """A library calls them on any object that it is given."""
+        return self.standard_duck_methods | self.models.duck
+
+    @cached_property
+    def own_rules(self) -> dict[Def, Rule]:
+        """The project's rules for its own functions, which it names by the end of their dotted paths."""
+        if not self._catalogue.own:
+            return {}
+        own, found = Models(self._catalogue.own), dict[Def, Rule]()
+        for symbol in self.symbols.values():
+            module = re.sub(r"(/__init__|/index)?\.\w+$", "", self.home[symbol].scan.path)
+            names = (
+                f"{start}.{symbol.qualname}" for path in (module, module.rpartition("/")[0]) for start in _ends(path)
+            )
+            if rule := next((r for name in names if (r := own.of(name)) and r not in own.catch_alls), None):
+                found[symbol] = rule
+        return found
+
+    def base_rules(self, cls: Def) -> list[BaseRule]:
+        return list(dict.fromkeys(filter(None, map(self.models.base, self.lineage(cls).libraries))))
+
+    def unruled_bases(self, cls: Def) -> tuple[str, ...]:
+        return tuple(name for name in self.lineage(cls).libraries if self.models.base(name) is None)
 
     @cached_property
     def stored_names(self) -> set[str]:
@@ -169,6 +229,34 @@ class Program(Classes):
     def imported_units(self, unit: Unit, module: str, member: str) -> list[Unit]:
         modules = (meaning for meaning in self.module(unit, module) if isinstance(meaning, Module))
         return [found for meaning in modules for found in self.module_units(meaning.key)]
+
+    def dependencies(self) -> Iterable[str]:
+        """The libraries that the project's manifests name."""
+        return ()
+
+    def uses(self, unit: Unit, library: str) -> bool:
+        """Whether the package that a file is in does."""
+        return library in self.libraries
+
+    def kept(self) -> Iterator[tuple[Def, str]]:
+        """The symbols that the language's habits keep off the list of dead code, each with the reason."""
+        return iter(())
+
+    def path_in_package(self, unit: Unit) -> str:
+        return unit.scan.path
+
+    def starts(self) -> Iterator[Start]:
+        """Where a program is started by the language itself, or by what a manifest declares."""
+        for unit in self.units.values():
+            scan = unit.scan
+            if scan.main != NOWHERE:
+                yield Start(EntryKind.MAIN, scan.path, unit, None)
+            for symbol in (symbol for symbol in scan.defs if Trait.MAIN in symbol.traits):
+                yield Start(EntryKind.MAIN, symbol.name, unit, symbol)
+
+    def module_name(self, unit: Unit) -> str:
+        """By which other code imports it."""
+        return unit.scan.path
 
     def written(self, module: str) -> str:
         """A module's name as its import spells it."""

@@ -9,11 +9,11 @@ from lsp_indexer_graph.model import Via
 from ..scan.facts import Way
 from .frames import is_function
 from .members import Members
-from .models import Shape
+from .models import ITEMS, Shape
 from .network import EMPTY, Reach, Value, Values, Var
 from .program import Objects
 from .traces import Call, Hit, Iterated, Trace
-from .values import Box, Definition, Instance, LibraryName, Method, Partial, Record, Text, Unknown
+from .values import Box, Definition, Holder, Instance, LibraryName, Method, Partial, Record, Text, Unknown
 
 Key = str | int | None  # None if it is not known
 
@@ -43,6 +43,8 @@ class Protocols:
         return self.network.derive(var, Iterated, lambda value, into: self.network.flow(self._of(value), into))
 
     def _of(self, value: Value) -> Var:
+        if isinstance(value, Holder) and self.program.models.of_member(value.type, ITEMS):
+            return self.members.member(value, ITEMS).var
         if isinstance(value, Unknown | LibraryName):
             return self.vague(value)
         if isinstance(value, Text):
@@ -204,6 +206,8 @@ class Protocols:
                 self.network.flow(self.boxes.every(value), made[value.shape].anywhere)
                 if value.shape is Shape.MAPPING:
                     self.network.flow(self.boxes.keys(value), self.boxes.keys(made[value.shape]))
+            elif isinstance(value, Holder):
+                self.network.flow(self.network.constant(value), into)
             elif isinstance(value, Unknown | LibraryName | Text):
                 self.network.flow(self._of(value), into)
 

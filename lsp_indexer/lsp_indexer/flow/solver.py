@@ -9,34 +9,46 @@ from msgspec.structs import replace
 
 from lsp_indexer_graph.model import NodeKind, Role
 
-from ..scan.facts import CALL, CODE, NOWHERE, Def, Trait, Way
+from ..scan.facts import CALL, CODE, NOWHERE, Def, Note, Trait, Way
 from ..scan.terms import Attr
 from .boxes import Boxes
 from .calls import Calls
 from .constraints import Constraints
+from .conventions import Conventions
 from .frames import Frames, is_function
 from .lookups import Lookups
 from .members import Members
+from .models import FIXTURES
 from .names import Unit, definitions
-from .network import Bound, Crowd, Exit, Network, Reach, Var
+from .network import Bound, Crowd, Exit, Network, Reach, Value, Var
 from .outside import Outside
 from .overrides import Overrides
-from .program import Program
+from .program import Objects, Program
 from .properties import Properties
 from .protocols import Protocols
 from .stores import Stores
 from .traces import Hit
 from .types import Types
-from .values import Pool
+from .values import Made, Pool
 
 _LARGE = 50_000  # calls and operators. Time grows with their number times the bounds, so beyond it these are lower
 
 
-def solve(program: Program, unread: Mapping[str, Collection[str]], only: Iterable[Unit] | None = None) -> Solution:
-    """`unread` has the names in each file that was not wholly read. With `only`, all other files count as unknown."""
+def solve(
+    program: Program,
+    unread: Mapping[str, Collection[str]],
+    only: Iterable[Unit] | None = None,
+    spelt: Iterable[str] = (),
+) -> Solution:
+    """`unread` has the names in each file that was not wholly read, and `spelt` the members that templates ask for.
+
+    With `only`, all other files count as unknown.
+    """
     solution = Solution(program)
     solution.constrain(list(program.units.values() if only is None else only))
     solution.let_out(unread)
+    for name in spelt:
+        solution.outside.reach_name(name)
     solution.network.run()
     for doubt in (solution.assume_answers, solution.open_uncalled, solution.doubt_empty_calls):
         doubt()
@@ -71,8 +83,13 @@ class Solution:
 
     def constrain(self, units: list[Unit]) -> None:
         self.files = {unit: Constraints(unit, self.lookups) for unit in units}
+        conventions = Conventions(self.lookups, self.overrides)
+        for unit in units:
+            conventions.of_file(unit)
         for file in self.files.values():
             file.constrain()
+        for cls in self.overrides.hooks:
+            conventions.of_class(cls) if self.program.home[cls] in self.files else None
         for function in filter(is_function, self._definitions()):
             self._pass_by_convention(function)
         for file in self.files.values():
@@ -101,7 +118,9 @@ class Solution:
                     for one in program.given(function, index)
                     if one.unit in self.files
                 ]
-                for source in given or [self.frames.unknown]:
+                rule = program.models.of_member(FIXTURES, function.params[index].name)
+                provided = self.frames.attribute(rule, self.pool.data) if rule and not given else self.frames.unknown
+                for source in given or [provided]:
                     self.network.flow(source, None if var.fixed else var)
         if function.name in program.forwarding_methods and frame.params:
             self.network.flow(
@@ -125,6 +144,12 @@ class Solution:
                 escape(frames.value(symbol), Reach.LOST, frames.exit_at(symbol, Way.RETURNED))
             if symbol.members != NOWHERE and symbol.bases and program.lineage(symbol).libraries:
                 escape(self.network.constant(self.pool.instance(symbol, True)), Reach.LOST, None)
+        for symbol in (start.symbol for start in program.starts() if start.symbol):
+            if symbol.decorated is not None or not is_function(symbol):
+                own = self.network.derive(frames.value(symbol), (Made,), self._not_made)
+                escape(own, Reach.LOST, frames.exit_at(symbol, Way.RETURNED))
+            else:
+                escape(frames.open(symbol).result, Reach.LOST, frames.exit_at(symbol, Way.RETURNED))
         named: dict[str, Exit] = {}
         for path, names in sorted(unread.items()):
             named |= {name: Exit(path, 0, Way.UNREAD) for name in program.names.intersection(names) - named.keys()}
@@ -138,6 +163,10 @@ class Solution:
                 escape(frames.of(symbol).result if is_function(symbol) else frames.value(symbol), Reach.LOST, None)
                 if is_function(symbol):
                     frames.open(symbol)
+
+    def _not_made(self, value: Value, into: Var) -> None:
+        """A framework's own object, such as a group of commands, has entry points of its own."""
+        self.network.add(into, frozenset([value] * (not isinstance(value, Made))))
 
     def quoted(self, unit: Unit) -> list[str]:
         """What `exec` or `eval` here could call: the symbols that strings spell as code."""
@@ -185,7 +214,8 @@ class Solution:
             (site, call)
             for unit, file in self.files.items()
             for site, call in zip(unit.scan.calls, file.calls, strict=True)
-            if site.kind is CALL and not call.trace.events and not call.trace.is_open
+            if (site.kind is CALL and not call.trace.events and not call.trace.is_open)
+            or (site.note is Note.DECORATOR and self.program.objects is Objects.PROTOTYPES and not call.callee.values)
         ]
         for site, call in empty:
             self.calls.unknown(call)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lsp_indexer_graph.model import Via
 
-from ..scan.facts import Def, Way
+from ..scan.facts import Def, Site, Way
 from .network import EMPTY, Exit, Var
 
 
@@ -65,12 +65,14 @@ class Call(Struct, eq=False, gc=False):
     loose: Var | None = None  # further arguments, whose positions are not known
     tables: Var | None = None  # mappings of further keywords
     receiver: Var | None = None  # where it is given outright, as by JavaScript's `call`
+    through: Var = EMPTY  # what stands before the dot
     via: Via | None = None
     new: bool = False
     consumed: bool = False
     patched: bool = False  # what it constructs is given a method of its own
     is_librarys: bool = False  # it spells a method that only a library without rules can have
     decorates: Def | None = None
+    site: Site | None = None  # where `args` and `keywords` are as it writes them
     depth: int = 0  # of calls that libraries make for it
 
     def exit(self, way: Way, detail: str = "") -> Exit:

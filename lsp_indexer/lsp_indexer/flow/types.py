@@ -54,6 +54,7 @@ from .values import (
     Pool,
     Record,
     Text,
+    Tracked,
     Unknown,
 )
 
@@ -298,6 +299,8 @@ class _Filter:
         for value in values:
             if value is pool.unknown and pool.any_text in type.unknown:
                 kept += [*(type.unknown - {pool.any_text}), pool.passed_text, *[value] * type.is_open]
+            elif isinstance(value, Tracked):
+                kept += [value, *type.unknown] if type.shape or type.is_plain else [value]
             elif isinstance(value, Unknown):
                 kept += type.unknown
                 kept += [value] * type.is_open

@@ -29,6 +29,41 @@ class LibraryObject(Unknown):
         self.type = type
 
 
+class Tracked(LibraryObject):
+    """A library's object that a rule made, and that no declared type replaces."""
+
+    __slots__ = ()
+
+
+class Made(Tracked):
+    """There is one for each place that makes it, such as each router, so that rules can relate it to others."""
+
+    __slots__ = ()
+    crowd = Crowd.FUNCTIONS
+
+
+class Holder(Tracked):
+    """It stands for a value of the project's, as a query does for its model."""
+
+    __slots__ = ("held",)
+
+    def __init__(self, type: str, held: Value) -> None:
+        super().__init__(type)
+        self.held = held
+
+
+class Decorator(Value):
+    """What a library's function gives when it is called with a decorator's options."""
+
+    __slots__ = ("decorated", "result")
+    crowd = Crowd.FUNCTIONS
+
+    def __init__(self, decorated: Var, result: Var | None) -> None:
+        super().__init__()
+        self.decorated = decorated
+        self.result = result  # with none, what it decorates stays as it is
+
+
 class LibraryName(Value):
     __slots__ = ("name",)
 
@@ -192,6 +227,8 @@ class Pool:
         self.library_object = cache(LibraryObject)
         self.some_module = self.library_object("module")  # that a computed import loads
         self.library_name = cache(LibraryName)
+        self.holder = cache(Holder)
+        self.shared = cache(Made)
         self.definition = cache(Definition)
         self.method = cache(Method)
         self.instance = cache(Instance)

@@ -13,7 +13,7 @@ from lsp_indexer_servers.questions import Document, Prerequisite, Question, Repl
 from ..flow.names import VARIABLE, Library, SiteAnswer, Unit
 from ..flow.program import Program
 from ..languages.base import Language, Project
-from ..languages.libraries import models_of
+from ..languages.libraries import catalogue_of
 from ..link.calls import builtin_of
 from ..link.uses import UsedNames
 from ..scan import scopes
@@ -98,7 +98,7 @@ class SiteHarvest:
                     unit.answers[positions[number]] = answer
 
     def program(self, units: dict[str, Unit]) -> Program:
-        return self.language.program(units, models_of(self.name), self.project)
+        return self.language.program(units, catalogue_of(self.name, self.project.settings.libraries), self.project)
 
     @cached_property
     def _unanswered(self) -> UsedNames:
@@ -231,7 +231,7 @@ class SiteHarvest:
     def swap(self, scan: Scan, record: FileRecord) -> bool:
         """Take a new scan of one file, if it declares just what the old one did."""
         path, known = scan.path, memory.decode(record.facts)
-        same = {d.id for d in scan.defs if d.id} == {symbol.id for symbol in record.symbols}
+        same = {d.id for d in scan.defs if d.id} == {symbol.id for symbol in record.symbols if not symbol.entry}
         if known is None or not same or invalidation.shapes_of(scan, self._stops) != self.shapes.get(path):
             return False
         if not self._is_asked_alike(scan, known.asked):

@@ -35,5 +35,5 @@ def engine_version() -> str:
 def product_version() -> str:
     """Changes with any code that decides what the graph holds."""
     return engine_version() + _of(
-        _OWN / "flow", _OWN / "link", libraries.folder(), Path(lsp_indexer_graph.__file__).parent
+        _OWN / "flow", _OWN / "link", _OWN / "frameworks", libraries.folder(), Path(lsp_indexer_graph.__file__).parent
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..scan.syntax import Syntax
 
 if TYPE_CHECKING:
-    from ..flow.models import Models
+    from ..flow.models import Catalogue
     from ..flow.names import Unit
     from ..flow.program import Program
     from ..project.discovery import Tree
@@ -65,7 +65,7 @@ class Project:
 @dataclass(frozen=True, kw_only=True)
 class Language(Syntax):
     project: Callable[[Tree, Settings, list[str]], Project]
-    program: Callable[[dict[str, Unit], Models, Any], Program]  # from the scanned files, and that project
+    program: Callable[[dict[str, Unit], Catalogue, Any], Program]  # from the scanned files, and that project
     language_id: Callable[[str], str]
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it

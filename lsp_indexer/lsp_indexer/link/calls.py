@@ -10,6 +10,7 @@ from lsp_indexer_graph.model import Confidence, EdgeKind, NodeKind, Openness, Ro
 from ..flow.constraints import Constraints
 from ..flow.frames import is_function
 from ..flow.names import VARIABLE, Library, Meanings, Unit, definitions
+from ..flow.network import Value
 from ..flow.overrides import is_structural
 from ..flow.program import Objects, Program
 from ..flow.solver import Solution
@@ -342,6 +343,12 @@ class CallLinker:
         below = set[Def]().union(*map(self.solution.overrides.overriders, bases))
         return [hit for hit in hits if not (hit.exact and hit.symbol in virtual) and hit.symbol not in below]
 
+    def _may_be_proxy(self, receiver: Value, name: str) -> bool:
+        """A library's name can stand in for an object of the project's, such as the user who is logged in."""
+        program = self.program
+        is_foreign = isinstance(receiver, LibraryName) and not program.is_standard(receiver.name)
+        return is_foreign and name in program.definers and not program.checks_types
+
     def _of_library(self, site: Site, call: Call, libraries: list[str], via: Via) -> Resolution | None:
         program, names = self.program, [name for name in libraries if name]
         receivers = self.file.known(site.receiver).values if site.member else frozenset()
@@ -366,6 +373,6 @@ class CallLinker:
         is_guess = (
             via is not Via.FIXTURE
             and site.name in program.names
-            and any(isinstance(v, LibraryObject) for v in receivers)
+            and any(isinstance(v, LibraryObject) or self._may_be_proxy(v, site.name) for v in receivers)
         )
         return Resolution(SiteClass.EXTERNAL, targets, Openness.GUESSED if is_guess else None, _GUESSED * is_guess)

@@ -36,7 +36,7 @@ from .findings import NOTHING, Resolution, SiteClass, Target, findings
 from .uses import UsedNames, UseLinker
 from .witnessed import witnessed_calls
 
-_DUCK = "the standard library calls a method of this name on any object that it is given"
+_DUCK = "a library calls a method of this name on any object that it is given"
 
 
 class Linked(NamedTuple):
@@ -291,4 +291,5 @@ def declared(scan: Scan, d: Def) -> Symbol:
         role=d.role,
         signature_hash=d.signature_hash,
         body_hash=d.body_hash,
+        kept=d.kept,
     )

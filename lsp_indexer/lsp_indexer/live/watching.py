@@ -55,7 +55,10 @@ def watch(
         parts = Path(os.path.relpath(path, state.root)).parts or ("",)
         name = parts[-1]
         known = (
-            file_types.language_of(name, table) or file_types.manifest_of(name) or name in (settings.FILE, ".gitignore")
+            file_types.language_of(name, table)
+            or file_types.manifest_of(name)
+            or file_types.may_be_template(path)
+            or name in (settings.FILE, ".gitignore")
         )
         return NEVER_SOURCE.isdisjoint(parts) and bool(known or not os.path.isfile(path))
 

@@ -13,8 +13,9 @@ from functools import partial
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.graphml_writer import Rendered
-from lsp_indexer_graph.model import Coverage, Graph, language_group
+from lsp_indexer_graph.model import TEMPLATES, Coverage, Graph, language_group
 
+from ..frameworks import joining, templates
 from ..harvest import asking
 from ..harvest.asking import Harvest, Tally
 from ..harvest.jobs import ServerJob
@@ -119,7 +120,8 @@ class Indexer:
         """Take over the earlier answers that still hold."""
         runs = {group: language_run(group, project, scans) for group, project in survey.projects.items()}
         for group, run in runs.items():
-            records = {p: r for p, r in earlier.files.items() if language_group(r.language) == group} if earlier else {}
+            files = earlier.files.items() if earlier else ()
+            records = {p: r for p, r in files if language_group(r.language) == group and r.language not in TEMPLATES}
             run.harvest.recall(records, None if request.trust_seed else survey.expected())
         return runs
 
@@ -150,12 +152,17 @@ class Indexer:
 
     def _link(self, request: Request, survey: Survey, runs: _Runs, tally: Tally) -> Graph:
         started = time.monotonic()
-        records = {record.path: record for run in runs.values() for record in run.records(keep=self._warm)}
+        pages = templates.read(survey.tree, survey.hashes)
+        records = {record.path: record for run in runs.values() for record in run.records(pages, keep=self._warm)}
+        records = joining.joined(records, [run.surface for run in runs.values()], pages)
         self._link_seconds = time.monotonic() - started
         harvests, expected = [run.harvest for run in runs.values()], survey.expected()
         as_expected = all(who[:3] == expected.get(p, ())[:3] for h in harvests for p, who in h.asked.items())
         is_final = as_expected and not (any(h.failures for h in harvests) or tally.unsettled or request.only)
-        graph = Graph(self._meta(request, survey, harvests, is_final), dict(sorted(records.items())))
+        frameworks = json.dumps(sorted({name for run in runs.values() for name in run.surface.frameworks}))
+        graph = Graph(
+            self._meta(request, survey, harvests, is_final) | {"frameworks": frameworks}, dict(sorted(records.items()))
+        )
         if self._warm and is_final:
             self._last = survey, runs, graph
         return graph
@@ -169,7 +176,7 @@ class Indexer:
         same = (
             stored is graph and before.conditions == survey.conditions and before.hashes.keys() == survey.hashes.keys()
         )
-        if not same or not 0 < len(edited) <= _FEW_FILES or not survey.tree.manifests.keys().isdisjoint(edited):
+        if not same or not 0 < len(edited) <= _FEW_FILES or not survey.tree.sources.keys() >= set(edited):
             return None
         scans = self._scanner.scan(survey.tree, survey.hashes, self.progress, full=False)
         homes = {p: home for p in edited if isinstance(home := runs[language_group(scans[p].language)], ScannedRun)}
@@ -224,6 +231,7 @@ class Indexer:
             "servers": {server: version for server, version, _ in asked},
             "flags": request.flags,
             "manifests": {path: survey.hashes[path] for path in tree.manifests},
+            "templates": {path: survey.hashes[path] for path in tree.templates},
             "left_out": tree.left_out,
             "unread": tree.unread,
             "runners": {

@@ -10,6 +10,10 @@ from lsp_indexer_graph.model import EXTERNAL, Confidence, Coverage, FileRecord, 
 from .. import languages
 from ..flow.names import Unit
 from ..flow.solver import solve
+from ..frameworks.joining import with_earlier
+from ..frameworks.records import Surface
+from ..frameworks.surface import surface_of
+from ..frameworks.templates import Template, members_asked
 from ..harvest import memory
 from ..harvest.memory import Asked
 from ..harvest.outlines import OutlineHarvest
@@ -40,14 +44,19 @@ class ScannedRun:
 
     def __init__(self, harvest: SiteHarvest) -> None:
         self.harvest = harvest
+        self.surface = Surface()  # of its last `records`
         self._settled: set[str] = set()
 
-    def records(self, *, keep: bool) -> Iterator[FileRecord]:
+    def records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
         """With `keep`, the harvest stays ready for `relink`."""
         harvest = self.harvest
         self._settled = harvest.settle(keep=keep)
-        for unit, linked in Linker(solve(harvest.program(harvest.units), self._unread())).link_all():
+        program = harvest.program(harvest.units)
+        spelt = members_asked(harvest.name, templates, harvest.scans.values() if program.renders_templates else ())
+        solution = solve(program, self._unread(), spelt=spelt)
+        for unit, linked in Linker(solution).link_all():
             yield self._record(unit, linked)
+        self.surface = surface_of(solution)
         yield from (_skipped(scan) for scan in harvest.scans.values() if scan.skipped)
 
     def _unread(self) -> dict[str, frozenset[str]]:
@@ -59,7 +68,8 @@ class ScannedRun:
         harvest = self.harvest
         unit = harvest.units[record.path]
         (self._settled.add if harvest.is_settled(record.path) else self._settled.discard)(record.path)
-        return self._record(unit, Linker(solve(harvest.program(harvest.units), {}, [unit])).relink(unit, record))
+        linked = Linker(solve(harvest.program(harvest.units), {}, [unit])).relink(unit, record)
+        return with_earlier(self._record(unit, linked), record)
 
     def _record(self, unit: Unit, linked: Linked) -> FileRecord:
         scan, path = unit.scan, unit.scan.path
@@ -108,8 +118,9 @@ class OutlineRun:
 
     def __init__(self, harvest: OutlineHarvest) -> None:
         self.harvest = harvest
+        self.surface = Surface()
 
-    def records(self, *, keep: bool) -> Iterator[FileRecord]:
+    def records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
         yield from (_skipped(scan) for scan in self.harvest.scans.values() if scan.skipped)
         if self.harvest.outlines:
             for record in link_outlines(self.harvest.project.tree, self.harvest.units, self.harvest.outlines):

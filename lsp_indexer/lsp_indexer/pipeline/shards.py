@@ -41,9 +41,8 @@ def _share(number: int, count: int, scans: dict[str, Scan]) -> set[str]:
 
 
 def sources_of(graph: Graph) -> dict[str, str]:
-    return {path: record.sha256 for path, record in graph.files.items()} | json.loads(
-        graph.meta.get("manifests") or "{}"
-    )
+    others = (json.loads(graph.meta.get(key) or "{}") for key in ("manifests", "templates"))
+    return {path: record.sha256 for path, record in graph.files.items()} | {p: h for o in others for p, h in o.items()}
 
 
 def joined(shards: list[tuple[str, Graph]], checkout: dict[str, str]) -> Graph:

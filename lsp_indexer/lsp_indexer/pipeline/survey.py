@@ -10,6 +10,7 @@ from ..harvest import jobs
 from ..harvest.jobs import ServerJob
 from ..harvest.memory import Asked
 from ..harvest.versions import product_version
+from ..languages import libraries
 from ..languages.base import Project
 from ..project.discovery import Tree
 from ..project.freshness import Hashes
@@ -35,9 +36,10 @@ class Survey(NamedTuple):
 
 def survey_of(root: Path, request: Request, hashes: Hashes) -> Survey:
     tree = Tree(root, request.settings)
+    libraries.own_rules(request.settings.libraries) if request.settings.libraries else None  # refused early if wrong
     projects = jobs.projects_of(tree, request.settings)
     work = jobs.server_jobs(projects, request.settings, trust=request.trust)
-    chosen = request.settings._replace(timeout=0, max_memory="", jobs=0, venv="")
+    chosen = request.settings._replace(timeout=0, max_memory="", jobs=0, venv="", keep=())
     facts = [product_version(), request.precise, request.flags, chosen, tree.left_out, tree.unread]
     facts += [[job.asked, bool(job.problem)] for job in work]
     return Survey(tree, hashes.of(tree), projects, work, digest(json.dumps(facts, sort_keys=True).encode()))

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.model import TEMPLATES
 
 from . import file_types, git
 from . import settings as settings_file
@@ -44,6 +45,7 @@ class Tree:
         self.root = root
         self.sources: dict[str, str] = {}  # path -> language
         self.manifests: dict[str, str] = {}  # path -> language group
+        self.templates: list[str] = []  # the files that may be, by their names
         self.left_out: dict[str, str] = {}  # path -> why
         self.unread: dict[str, Counter[str]] = defaultdict(Counter)  # by language, how many files each folder has
         self._extensions = file_types.extensions()
@@ -59,6 +61,9 @@ class Tree:
         for path in self.listed:
             wanted = (not self._include or self._include(path)) and not (exclude and exclude(path))
             self._consider(path, wanted)
+        if set(TEMPLATES.values()).isdisjoint(self.sources.values()):
+            while self.templates:
+                del self.status[self.templates.pop()]
 
     def _consider(self, path: str, wanted: bool) -> None:
         language = file_types.language_of(path, self._extensions) if wanted else None
@@ -71,7 +76,10 @@ class Tree:
             and self._is_usable(folder)
         ):
             self.unread[other][printable(folder)] += os.path.isfile(self._base + path)
-        if not (language or group or path.endswith("/") or "." not in name) or not self._is_usable(folder):
+        is_template = wanted and not (language or group) and file_types.may_be_template(path)
+        if not (language or group or is_template or path.endswith("/") or "." not in name) or not self._is_usable(
+            folder
+        ):
             return
         try:
             status = os.lstat(self._base + path)
@@ -85,6 +93,9 @@ class Tree:
             path = printable(path)
             self.status[path] = status
             (self.sources if language else self.manifests)[path] = language or group or ""
+        elif stat.S_ISREG(status.st_mode) and is_template:
+            self.templates.append(path := printable(path))
+            self.status[path] = status
 
     def _is_usable(self, folder: str) -> bool:
         if folder not in self._usable:

@@ -74,6 +74,16 @@ _MANIFESTS = {
 }
 
 
+_TEMPLATE = re.compile(
+    r".*\.(html?|xhtml|jinja2?|j2|djhtml|tmpl|tpl|gohtml|gotmpl|gotxt)|"
+    r"(.*/)?(templates?|jinja2)/.*\.(txt|xml|md|rst|json|ya?ml|toml|ini|conf|cfg|csv|css|svg|sql|eml|email|mjml|tex|ics)"
+)
+
+
+def may_be_template(path: str) -> bool:
+    return _TEMPLATE.fullmatch(path) is not None
+
+
 def known_servers() -> dict[str, config.ServerConfig]:
     try:
         servers = config.load_all(GRAMMARS)

@@ -27,7 +27,7 @@ class Hashes:
             self._known = {key: value for key, value in json.loads(path.read_bytes()).items() if isinstance(value, str)}
 
     def of(self, tree: Tree) -> dict[str, str]:
-        """Of every source and manifest; "" for one that cannot be read."""
+        """Of every source, manifest and possible template; "" for one that cannot be read."""
         settled = time.time_ns() - SETTLED_NS
         hashes: dict[str, str] = {}
         known: dict[str, str] = {}
@@ -58,10 +58,10 @@ def drift(tree: Tree, now: dict[str, str], indexed: dict[str, str]) -> Drift:
 
     @cache
     def names_in(path: str) -> frozenset[str] | None:
-        if path in tree.manifests or (path in tree.sources and tree.status[path].st_size > MAX_FILE_BYTES):
+        if path in tree.manifests or (path in tree.status and tree.status[path].st_size > MAX_FILE_BYTES):
             return None
         try:
-            return words(decode(tree.read(path), tree.sources[path])) if path in tree.sources else frozenset()
+            return words(decode(tree.read(path), tree.sources.get(path, ""))) if path in tree.status else frozenset()
         except OSError:
             return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import tomllib
 from collections.abc import Iterable
@@ -31,6 +32,8 @@ class Settings(NamedTuple):
     venv: str = ""
     python_paths: tuple[str, ...] = ()
     go_tags: tuple[str, ...] = ()
+    libraries: str = ""  # the project's own rules, as JSON
+    keep: tuple[tuple[str, str], ...] = ()  # symbols that are never dead code, each with its reason
 
     @property
     def memory_bytes(self) -> int:
@@ -79,7 +82,12 @@ def _from_table(table: Any, source: str) -> Settings:
                 hint = "A server's command comes only from your own configuration; see docs/servers.md."
             raise IndexerError("config", f"{source} has the unknown setting `{written}`.", hint)
         default = Settings._field_defaults[key]
-        if isinstance(default, tuple):
+        if key == "libraries":
+            fits, wanted, value = isinstance(value, dict), "a table", json.dumps(value, default=str)
+        elif key == "keep":
+            fits = isinstance(value, dict) and all(isinstance(reason, str) and reason for reason in value.values())
+            wanted, value = "a table that gives each symbol a reason", tuple(value.items()) if fits else value
+        elif isinstance(default, tuple):
             value = [value] if isinstance(value, str) else value
             fits, wanted = isinstance(value, list) and all(isinstance(v, str) for v in value), "a list of strings"
             value = tuple(value) if fits else value

@@ -49,7 +49,7 @@ def base_commit(root: Path, reference: str | None, *, merge_base: bool) -> str:
 
 
 def contents(root: Path, commit: str | None) -> dict[str, bytes]:
-    """The sources and manifests under the root in a commit, or with None in the staging area."""
+    """The sources, manifests and templates under the root in a commit, or with None in the staging area."""
     if commit == EMPTY:
         return {}
     listing = _must(root, "ls-tree", "-r", "-z", commit) if commit else _must(root, "ls-files", "-s", "-z")
@@ -61,7 +61,10 @@ def contents(root: Path, commit: str | None) -> dict[str, bytes]:
         is_plain = fields.startswith(b"100") and not {"..", ".git", "", STATE} & set(
             path.replace("\\", "/").lower().split("/")
         )
-        if is_plain and ":" not in path[:2] and (file_types.language_of(path, table) or file_types.manifest_of(path)):
+        is_read = (
+            file_types.language_of(path, table) or file_types.manifest_of(path) or file_types.may_be_template(path)
+        )
+        if is_plain and ":" not in path[:2] and is_read:
             blobs[path] = fields.split()[2 if commit else 1]
     data = _must(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob in blobs.values()))
     found: dict[str, bytes] = {}

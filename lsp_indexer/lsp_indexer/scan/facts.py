@@ -94,6 +94,7 @@ class Way(StrEnum):
     EVALUATED = "is in reach of code that is run from a string"
     POINTER = "is stored through a pointer"
     TEMPLATE = "is handed to a template or a renderer"
+    FRAMEWORK = "is handed to a framework"
     DECORATED = "is handed to a decorator"
     LIBRARY = "is handed to a library"
     UNKNOWN_CALLEE = "is passed to a call whose target is not known"
@@ -123,6 +124,13 @@ class Assign(Effect, frozen=True):
 
     target: Expr
     value: Expr
+
+
+class Rendered(Effect, frozen=True):
+    """The properties of an element that is no component."""
+
+    props: Expr
+    owner: int
 
 
 class Aliased(Effect, frozen=True):
@@ -195,6 +203,7 @@ class Trait(Enum):
     MIXIN = auto()
     MACRO = auto()
     LOCAL = auto()
+    MAIN = auto()  # a program starts by calling it
 
 
 class Import(NamedTuple):
@@ -203,6 +212,15 @@ class Import(NamedTuple):
     local: str
     start: int
     end: int
+
+
+class Quote(NamedTuple):
+    """A string that is a template, or that may name one. In a name, `*` stands for a computed part."""
+
+    text: str
+    position: int
+    owner: int
+    is_name: bool
 
 
 class Chunk(NamedTuple):
@@ -265,6 +283,7 @@ class Def:
     role: Role = Role.NONE
     implicit: str = ""
     escapes: str = ""
+    kept: str = ""  # why a comment keeps it off the list of dead code
     signature_hash: str = ""
     body_hash: str = ""
     traits: tuple[Trait, ...] = ()
@@ -319,6 +338,8 @@ class Scan:
     imports: list[Import] = field(default_factory=list)
     strings: tuple[str, ...] = ()  # the strings in it that could be names
     quoted_code: tuple[str, ...] = ()  # the names that its strings call, or write after a dot
+    quotes: list[Quote] = field(default_factory=list)
+    main: int = NOWHERE  # where the code starts that runs only if the file is run as a program
     stars: list[str] = field(default_factory=list)  # modules whose every name is taken over
     exports: int = MODULE
     renames: list[tuple[str, str]] = field(default_factory=list)  # a name here, and the name it is exported under

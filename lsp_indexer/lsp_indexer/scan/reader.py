@@ -17,7 +17,7 @@ from lsp_indexer_graph.model import FUNCTIONS, NodeKind
 
 from ..project.file_types import BYSTANDERS
 from ..project.source_text import decode, words
-from . import chunks, scopes
+from . import chunks, comments, scopes
 from .facts import CALL, NOWHERE, USE, Def, Scan, Trait
 from .terms import Defined, Name
 from .text import MAX_DEPTH, Unreadable, digest, normalise
@@ -75,6 +75,7 @@ def _scan(scan: Scan, language: Syntax | None, raw: bytes) -> Scan:
     _sort_out_names(scan)
     _drop_fields_of_methods(scan)
     name_symbols(scan)
+    comments.mark_kept(scan)
     scan.chunks = chunks.split(scan, tree.root_node, walker, language)
     scan.spots = chunks.spots(scan)
     return scan

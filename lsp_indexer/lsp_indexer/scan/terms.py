@@ -121,6 +121,7 @@ class Joined(Term, frozen=True):
     """A sum, which is a string if either side is."""
 
     value: Expr
+    pieces: tuple[Expr, ...] = ()  # its sides, in order
 
 
 class Spread(Term, frozen=True):
@@ -205,6 +206,12 @@ class String(Term, frozen=True):
     text: str = ""
 
 
+class Composed(String, frozen=True):
+    """A string with all that `text` leaves out: its exact characters, and the expressions between them."""
+
+    pieces: tuple[str | Expr, ...] = ()
+
+
 class Literal(Term, frozen=True):
     type: str  # a library's
 
@@ -217,6 +224,10 @@ class Number(Nothing, frozen=True):
     value: int
 
 
+class Truth(Nothing, frozen=True):
+    value: bool
+
+
 class Slice(Nothing, frozen=True):
     """A key that asks for a run of items."""
 
@@ -226,6 +237,9 @@ NOTHING = Nothing()
 SLICE = Slice()
 ANY_STRING = String("*")
 PLAIN_STRING = String()
+EMPTY_STRING = Composed("", ())
+TRUE, FALSE = Truth(True), Truth(False)
+LONGEST_STRING = 200
 
 
 def either(options: list[Expr]) -> Expr:
@@ -239,8 +253,17 @@ def string(text: str) -> String:
     text = re.sub(r"\*+", "*", text) if "**" in text else text
     if "*" in text and " " not in text and not _TELLING.search(text):
         return ANY_STRING
-    is_name = len(text) <= 200 and text.isprintable() and " " not in text
+    is_name = len(text) <= LONGEST_STRING and text.isprintable() and " " not in text
     return String(text) if is_name and text else PLAIN_STRING
+
+
+def exact(text: str) -> String:
+    """A string that is written out in full."""
+    if len(text) > LONGEST_STRING:
+        return PLAIN_STRING
+    if (known := string(text)).text == text and "*" not in text and text:
+        return known
+    return Composed(known.text, (text,)) if text else EMPTY_STRING
 
 
 def generic_base(expr: Expr) -> Expr:

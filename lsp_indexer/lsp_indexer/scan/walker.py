@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from sys import intern
 from typing import Any, ClassVar, NamedTuple
@@ -29,6 +30,7 @@ from .facts import (
     Escape,
     Import,
     Note,
+    Quote,
     Scan,
     Scope,
     Site,
@@ -36,11 +38,12 @@ from .facts import (
     Trait,
     Way,
 )
-from .terms import NOTHING, Attr, Defined, Expr, Imported, Name, Named, Nothing, Result, String
+from .terms import NOTHING, Attr, Composed, Defined, Expr, Imported, Name, Named, Nothing, Result, String, string
 from .text import MAX_DEPTH, Unreadable
 
 _SIGNATURE_CHARS = 500
 _FIELD_SIGNATURE_CHARS = 120
+_FILE_NAME = re.compile(r"[\w./*-]*(?:[\w*]\.[a-z][a-z0-9]{0,5}|/\*)")
 
 
 class Inert(NamedTuple):
@@ -361,6 +364,17 @@ class Walker:
     def implicit(self, receiver: Expr, method: str, at: Node, note: Note, args: tuple[Expr, ...] = ()) -> Result:
         self.scan.calls.append(Site(IMPLICIT, method, self.start(at), self.owner, receiver, note, args))
         return Result(len(self.scan.calls) - 1)
+
+    def quote(self, text: str, at: Node) -> None:
+        """Note a string that is a template, or that may name one."""
+        is_name = len(text) < 200 and _FILE_NAME.fullmatch(text) is not None
+        if is_name or ("{{" in text and "}}" in text) or ("{%" in text and "%}" in text):
+            self.scan.quotes.append(Quote(text, self.start(at), self.owner, is_name))
+
+    def composed(self, pattern: str, pieces: Iterable[str | Expr], at: Node) -> Composed:
+        """`pattern` is what the syntax shows of the string, with `*` for the rest."""
+        self.quote(pattern, at)
+        return Composed(string(pattern).text, tuple(pieces))
 
     def evaluated(self, at: Node, code: str | None) -> None:
         """A string is run as code, which can use the local variables: those that it spells, where it is known."""

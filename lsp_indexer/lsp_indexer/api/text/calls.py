@@ -89,9 +89,22 @@ def reached(entries: list[dict[str, Any]]) -> Iterator[str]:
     return table(map(row, entries))
 
 
+def entry_row(entry: dict[str, Any]) -> tuple[str, ...]:
+    return entry["entry"], entry["name"], place(entry["file"], entry["line"]), short(entry["handler"] or "")
+
+
+def entries(result: dict[str, Any]) -> Iterator[str]:
+    yield count(result["entries_total"], "entry point")
+    yield from table(map(entry_row, result["entries"]))
+
+
 def impact(result: dict[str, Any]) -> Iterator[str]:
-    tests = {test["id"] for test in result["tests"]}
-    yield f"{heading(result['symbol'])} affects {count(result['symbols_total'], 'known symbol')}, by depth"
+    tests, subject = {test["id"] for test in result["tests"]}, heading(result["symbol"])
+    if result["entries_total"]:
+        yield f"{subject} is reached from {count(result['entries_total'], 'entry point')}"
+        yield from table(map(entry_row, result["entries"]))
+        subject = "It"
+    yield f"{subject} affects {count(result['symbols_total'], 'known symbol')}, by depth"
     yield from reached([entry for entry in result["symbols"] if entry["id"] not in tests])
     if tests:
         yield f"{count(result['tests_total'], 'test')} among them"

@@ -60,6 +60,7 @@ def outline(result: dict[str, Any]) -> Iterator[str]:
 def context(result: dict[str, Any]) -> Iterator[str]:
     for target in result["targets"]:
         yield from _definition(target["symbol"])
+        yield from _some("Entry points", target, "entries", [short(entry["id"]) for entry in target["entries"]])
         yield from _outline(target["outline"])
         if hidden := target["outline_total"] - len(target["outline"]):
             yield f"  ... and {hidden} more (`outline` lists all)"
@@ -154,6 +155,12 @@ def orphans(result: dict[str, Any]) -> Iterator[str]:
     yield from table(
         (_span(o), short(o["id"]), "public, so other projects may" * o["public"]) for o in result["orphans"]
     )
+    if result["test_only_total"]:
+        yield f"{count(result['test_only_total'], 'symbol')} that only tests use"
+        yield from table((_span(o), short(o["id"])) for o in result["test_only"])
+    if result["kept_total"]:
+        yield f"{count(result['kept_total'], 'symbol')} kept off the list"
+        yield from table((place(k["file"], k["line"]), short(k["id"]), k["reason"]) for k in result["kept"])
 
 
 def listed_notes(result: dict[str, Any]) -> Iterator[str]:

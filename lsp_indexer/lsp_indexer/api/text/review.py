@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from .calls import heading, name, notes, short
+from .calls import entry_row, heading, name, notes, short
 from .layout import count, place, table
 from .summary import gates, percent
 
@@ -94,6 +94,7 @@ def review(result: dict[str, Any]) -> Iterator[str]:
     calls = f"calls: {result['calls_added_total']:,} added, {result['calls_removed_total']:,} removed"
     yield f"Risk: {result['risk']}. {count(result['changed_total'], 'symbol')} changed since {base(result)}; {calls}"
     yield from _score(result)
+    yield from _section("Entry points reached", result, "entries", entry_row)
     yield from _changes(result)
     yield from _section("Affected", result, "affected", lambda a: (at(a), name(a), chain(a)))
     yield from _section("Changed, and no test is known to reach it", result, "untested", lambda u: (at(u), name(u)))

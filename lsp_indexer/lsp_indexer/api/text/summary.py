@@ -126,6 +126,8 @@ def updated(result: dict[str, Any]) -> Iterator[str]:
 def status(result: dict[str, Any]) -> Iterator[str]:
     servers = ", ".join(f"{name} {version}" for name, version in result["servers"].items())
     yield f"A {result['mode']} index of {_size(result)}" + f" ({servers})" * bool(servers)
+    if result["frameworks"] or result["entries"]:
+        yield f"Frameworks: {', '.join(result['frameworks']) or 'none'}; {count(result['entries'], 'entry point')}"
     yield from _totals(result)
     yield from _left_out(result)
     yield from _drift(result)
@@ -133,6 +135,12 @@ def status(result: dict[str, Any]) -> Iterator[str]:
 
 def coverage(result: dict[str, Any]) -> Iterator[str]:
     yield from _totals(result)
+    if result["gap_causes"]:
+        yield ""
+        yield "Why callers may be missing, by the number of functions:"
+    for cause in result["gap_causes"][:_CAUSES_SHOWN]:
+        yield f"  {cause['symbols']:,}: {cause['reason']} ({', '.join(cause['examples'])})"
+        yield from [f"    To mend: {cause['remedy']}"] * bool(cause["library"])
     yield ""
     yield "By folder:"
     yield from _tallies(result["folders"])

@@ -21,8 +21,8 @@ from ...scan.facts import (
 from ...scan.terms import (
     ANY_STRING,
     NOTHING,
-    PLAIN_STRING,
     Attr,
+    Composed,
     Defined,
     Element,
     Entry,
@@ -38,6 +38,7 @@ from ...scan.terms import (
     Table,
     Typed,
     either,
+    exact,
     string,
 )
 from ...scan.walker import Walker, parts
@@ -247,9 +248,12 @@ class Expressions(Walker):
         left, right = self.field(node, "left"), self.field(node, "right")
         if self.text(node.child_by_field_name("operator")) != "+":
             return NOTHING
-        return string(f"{left.text}*") if isinstance(left, String) and left.text else Joined(either([left, right]))
+        if isinstance(left, String) and left.text:
+            return Composed(string(f"{left.text}*").text, (left, right))
+        return Joined(either([left, right]), (left, right))
 
     def on_interpreted_string_literal(self, node: Node) -> Expr:
-        return string(self.text(node)[1:-1]) if node.end_byte - node.start_byte < 80 else PLAIN_STRING
+        self.quote(text := self.source[node.start_byte + 1 : node.end_byte - 1].decode("utf-8", "replace"), node)
+        return exact(text)
 
     on_raw_string_literal = on_interpreted_string_literal

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from lsp_indexer_graph.model import EXTERNAL, NodeKind
 
-from ...flow.models import Models
+from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit
 from ...flow.program import Program
 from ...scan.facts import NOWHERE, Def
@@ -41,10 +41,11 @@ class GoProgram(Program):
     text_type = "builtin.string"
     open_types = frozenset({"any", "comparable"})
     text_types = frozenset({"string"})
+    template_libraries = frozenset(("text/template", "html/template", "github.com/gin-gonic/gin"))
     plain_types = TYPES - {"any", "comparable", "error", "string"}
 
-    def __init__(self, units: dict[str, Unit], models: Models, project: GoProject) -> None:
-        super().__init__(units, models)
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: GoProject) -> None:
+        super().__init__(units, catalogue)
         self.project = project
         self._files: dict[Package, list[Unit]] = defaultdict(list)
         self._names: dict[Package, dict[str, list[Def]]] = defaultdict(lambda: defaultdict(list))

@@ -54,8 +54,17 @@ class GoScanner(Statements):
                 header = self.source[: child.start_byte].decode("utf-8", "replace")
                 if constraint := re.search(r"^//go:build (.+?)\s*$", header, re.MULTILINE):
                     self.scan.extra["build"] = constraint[1]
+            elif child.type == "comment" and self.text(child).startswith("//go:embed "):
+                self._embed(child)
             else:
                 self.visit(child)
+
+    def _embed(self, directive: Node) -> None:
+        """The variable below it holds these files, or all that these folders do."""
+        for word in self.text(directive).split()[1:] if (variable := directive.next_named_sibling) else ():
+            assert variable is not None
+            name = word.strip('"`').removeprefix("all:")
+            self.quote(name if "." in name.rpartition("/")[2] or name.endswith("*") else f"{name}/*", variable)
 
     on_import_declaration = on_import_spec_list = on_type_declaration = on_labeled_statement = Walker.children
     on_var_declaration = on_var_spec_list = on_const_declaration = on_for_clause = Walker.children
@@ -95,7 +104,7 @@ class GoScanner(Statements):
         elif self.scan.test and _TEST.match(name):
             symbol.test, symbol.implicit = True, reasons.RUNNER
         elif name == "init" or (name == "main" and self.scan.package == "main"):
-            symbol.implicit = "the Go runtime calls it"
+            symbol.mark(Trait.MAIN)
         elif re.search(rf"^(export|go:linkname|go:wasmexport) {re.escape(name)}\b", symbol.doc, re.MULTILINE):
             symbol.implicit = "it is exported to code outside Go"
         if name != "init":

@@ -15,7 +15,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=LuaScanner,
     project=LuaProject,
-    program=lambda units, models, project: LuaProgram(units, models),
+    program=lambda units, catalogue, project: LuaProgram(units, catalogue),
     language_id=lambda path: "lua",
     traced_by_name=False,
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import zip_longest
 
 from tree_sitter import Node
 
@@ -18,12 +19,14 @@ from ...scan.facts import (
     Way,
 )
 from ...scan.terms import (
-    ANY_STRING,
+    FALSE,
     NOTHING,
     PLAIN_STRING,
     SLICE,
+    TRUE,
     Attr,
     ClassOf,
+    Composed,
     Entry,
     Expr,
     Fields,
@@ -42,6 +45,7 @@ from ...scan.terms import (
     Table,
     Typed,
     either,
+    exact,
     string,
 )
 from ...scan.walker import Walker, parts
@@ -64,6 +68,19 @@ _HOLE = re.compile(r"%\(?\w*\)?[sdr]|\{[^}]*\}")
 _CODE = re.compile(rb"(?<=\.)[A-Za-z_]\w*|\b[A-Za-z_]\w*(?=\()")
 _FIELD = re.compile(r"\{\w*([.\[][^}:!]*)")  # in a format, a member or an item of an argument
 _PATTERN_DEPTH = 8
+
+
+def _filled(template: Expr, args: tuple[Expr, ...], named: dict[str, Expr]) -> list[str | Expr]:
+    """The pieces of what `%` or `format` makes."""
+    written = template.pieces if isinstance(template, Composed) else (getattr(template, "text", None),)
+    if len(written) != 1 or not isinstance(text := written[0], str) or not text:
+        return [None]
+    pieces: list[str | Expr] = []
+    for number, (before, hole) in enumerate(zip_longest(_HOLE.split(text), _HOLE.findall(text))):
+        key = re.sub(r"[!:].*|\W", "", hole) if hole and hole[0] == "{" else "" if hole and "(" not in hole else "?"
+        index = int(key) if key.isdecimal() else len(args) if key else number
+        pieces += [before, args[index] if index < len(args) else named.get(key)] if hole else [before]
+    return pieces
 
 
 class Expressions(Walker):
@@ -141,7 +158,8 @@ class Expressions(Walker):
         if name == "format" and (path := _FIELD.findall(written)):
             self._read_by_format(node, path)
         if name == "format" and (template := self.pattern(node)) != "*":
-            return string(template)
+            site = self.scan.calls[-1]
+            return self.composed(template, _filled(site.receiver, site.args, dict(site.keywords)), node)
         if not args:
             return None
         if name == "cast" and len(args) == 2 and self.origin(written).startswith("typing"):
@@ -231,15 +249,19 @@ class Expressions(Walker):
         return either([self.visit(child) for child in parts(node)])
 
     def on_string(self, node: Node) -> Expr:
-        children = node.named_children
-        for child in children:
-            if child.type == "interpolation":
-                self.visit(child)
-        if node.end_byte - node.start_byte > 4 and node != self.statement:
+        inner = node.named_children[1:-1]
+        holes = {child.id: self.visit(child) for child in inner if child.type == "interpolation"}
+        if node == self.statement:
+            return PLAIN_STRING
+        if node.end_byte - node.start_byte > 4:
             self.quoted_code.update(_CODE.findall(self.source, node.start_byte + 1, node.end_byte))
-        if node.end_byte - node.start_byte > 200 or len(children) != 3 or children[1].type != "string_content":
-            return string(self.pattern(node)) if len(children) > 2 and node != self.statement else PLAIN_STRING
-        text = self.source[children[1].start_byte : children[1].end_byte].decode("utf-8", "replace")
+        if holes:
+            pieces = (holes[child.id] if child.id in holes else self.text(child) for child in inner)
+            return self.composed(self.pattern(node), pieces, node)
+        text = self.source[inner[0].start_byte : inner[-1].end_byte].decode("utf-8", "replace") if inner else ""
+        self.quote(text, node)
+        if not text or len(text) > 200:
+            return exact(text)
         if self.note is Note.TYPE:
             try:
                 return self._quoted_type(ast.parse(text.strip(), mode="eval").body, self.start(node))
@@ -250,7 +272,7 @@ class Expressions(Walker):
             self.scan.uses.append(site)
         elif text.isidentifier():
             self.strings.append(text)
-        return string(text)
+        return exact(text)
 
     def _quoted_type(self, node: ast.expr, position: int) -> Expr:
         match node:
@@ -271,11 +293,12 @@ class Expressions(Walker):
         value = self.noted(node.child_by_field_name("expression"), Note.NONE)
         conversion = self.text(node.child_by_field_name("type_conversion"))
         self.operator(value, {"!r": "__repr__", "!s": "__str__"}.get(conversion, "__format__"), node, Note.FORMAT)
-        return self.field(node, "format_specifier")
+        self.field(node, "format_specifier")
+        return value
 
     def on_concatenated_string(self, node: Node) -> Expr:
-        self.children(node)
-        return ANY_STRING if self.note is not Note.TYPE else None
+        pieces = tuple(self.visit(child) for child in parts(node))
+        return Composed("*", pieces) if self.note is not Note.TYPE else None
 
     def on_integer(self, node: Node) -> Expr:
         text = self.text(node)
@@ -284,7 +307,11 @@ class Expressions(Walker):
     def on_ellipsis(self, node: Node) -> Expr:
         return None if self.note is Note.TYPE else NOTHING
 
-    on_none = on_float = on_true = on_false = Walker.plain
+    def on_true(self, node: Node) -> Expr:
+        return TRUE if node.type == "true" else FALSE
+
+    on_false = on_true
+    on_none = on_float = Walker.plain
     on_type = on_parenthesized_expression = on_parenthesized_list_splat = Walker.inner
     on_format_specifier = on_format_expression = on_if_clause = Walker.children
     on_dotted_name = Walker.nothing
@@ -339,7 +366,9 @@ class Expressions(Walker):
         if isinstance(left, String) or (isinstance(right, String) and name == "add"):
             own, other, method = (left, right, f"__r{name}__") if isinstance(left, String) else (right, left, "__add__")
             self.operator(other if name != "mod" else own, method, operator, Note.COMPARISON, (own,))
-            return string(self.pattern(node))
+            given = right.items if isinstance(right, Items) else (right,)
+            pieces = (left, right) if name == "add" else _filled(left, given, {}) if name == "mod" else (None,)
+            return self.composed(self.pattern(node), pieces, node)
         if isinstance(left, Nothing):
             return self.operator(right, f"__r{name}__", operator, Note.OPERATOR, (left,))
         return self.operator(left, f"__{name}__", operator, Note.OPERATOR, (right,))

@@ -6,7 +6,7 @@ import builtins
 import sys
 from collections.abc import Iterable
 
-from ...flow.models import Models
+from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, matching
 from ...flow.program import Program
 from ...scan.facts import MODULE
@@ -29,8 +29,8 @@ def _module(path: str) -> str:
 class Modules(Program):
     """A module is its path without the extension: `pkg/mod` for both `pkg/mod.py` and `pkg/mod/__init__.py`."""
 
-    def __init__(self, units: dict[str, Unit], models: Models, project: PythonProject) -> None:
-        super().__init__(units, models)
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: PythonProject) -> None:
+        super().__init__(units, catalogue)
         self.project = project
         self._search = {home: project.search_path([home]) for home in project.homes}
         self._found: dict[tuple[str, str, str], Meanings] = {}
@@ -69,6 +69,11 @@ class Modules(Program):
 
     def module_of(self, unit: Unit) -> Meanings:
         return (Module(_module(unit.scan.path)),)
+
+    def module_name(self, unit: Unit) -> str:
+        folders = ancestors(unit.scan.path)
+        top = next((folder for folder in folders if within(folder, "__init__.py") not in self.units), "")
+        return _module(unit.scan.path)[len(top) :].lstrip("/").replace("/", ".")
 
     def module_member(self, module: str, name: str) -> Meanings:
         return self._offered(module, name, set()) or NOT_KNOWN

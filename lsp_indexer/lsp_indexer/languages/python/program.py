@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from lsp_indexer_graph import reasons
-from lsp_indexer_graph.model import NodeKind
+from lsp_indexer_graph.model import EntryKind, NodeKind
 
-from ...flow.models import Models
+from ...flow.models import Catalogue
 from ...flow.names import Unit, definitions
-from ...flow.program import Objects
+from ...flow.program import Objects, Start
 from ...scan.facts import MODULE, NOWHERE, Def, Trait
 from ...scan.terms import Defined, Imported
 from .fixtures import Fixtures
@@ -42,7 +43,8 @@ class PythonProgram(Fixtures):
     forwarding_methods = ("__getattr__", "__getattribute__")
     invoking_methods = ("__call__",)
     iteration = (("__iter__", "__next__"), ("__aiter__", "__anext__"))
-    duck_methods = _DUCK_TYPED
+    standard_duck_methods = _DUCK_TYPED
+    template_libraries = frozenset("django jinja2 flask quart starlette fastapi litestar aiohttp_jinja2 sphinx".split())
     text_type = "builtins.str"
     tuple_types = frozenset(("tuple", "Tuple"))
     class_types = frozenset(("type", "Type"))
@@ -69,17 +71,31 @@ class PythonProgram(Fixtures):
     )
     open_types = frozenset(("Any", "object", "TypeVar", "Self", "type", "Type", "tuple", "Tuple", "Literal"))
 
-    def __init__(self, units: dict[str, Unit], models: Models, project: PythonProject) -> None:
-        super().__init__(units, models, project)
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: PythonProject) -> None:
+        super().__init__(units, catalogue, project)
+        self._scripts: list[Start] = []
         for home, files in project.homes.items():
-            table = project.pyproject(home)
-            unit = next((units[path] for path in files if path in units), None)
-            listed = str([table.get("project"), table.get("tool")]) + project.tree.manifest_text(
-                f"{home}/setup.cfg".lstrip("/")
-            )
-            for module, name in re.findall(r"([\w.]+):(\w+)", listed) if unit else ():
-                for symbol in definitions(self.denote(unit, Imported(module, name))) if unit else ():
+            if unit := next((units[path] for path in files if path in units), None):
+                self._read_manifests(home, unit)
+
+    def _read_manifests(self, home: str, unit: Unit) -> None:
+        """A script is a command. Anything else that is named as `module:name` is a plug-in of some other program."""
+        table, scripts = self.project.pyproject(home), self.project.scripts(home)
+        listed = str([table.get("project"), table.get("tool"), *scripts.values()])
+        listed += self.project.tree.manifest_text(f"{home}/setup.cfg".lstrip("/"))
+        for module, name in re.findall(r"([\w.]+):(\w+)", listed):
+            commands = [command for command, text in scripts.items() if re.match(rf"{module}:{name}\b(?!\.)", text)]
+            for symbol in definitions(self.denote(unit, Imported(module, name))):
+                self._scripts += [Start(EntryKind.COMMAND, one, self.home[symbol], symbol) for one in commands]
+                if not commands:
                     self.entry_points[symbol] = reasons.coded(reasons.ENTRY, "which the project declares")
+
+    def starts(self) -> Iterator[Start]:
+        yield from super().starts()
+        yield from self._scripts
+        for path, unit in self.units.items():
+            if path.rpartition("/")[2] == "__main__.py" and unit.scan.main == NOWHERE:
+                yield Start(EntryKind.MAIN, path, unit, None)
 
     @cached_property
     def stored_names(self) -> set[str]:
@@ -120,7 +136,7 @@ class PythonProgram(Fixtures):
                 return reasons.coded(reasons.INHERITED, "is handed to its metaclass")
             if cls is not symbol and self.own_methods(cls, "__init_subclass__"):
                 return reasons.coded(reasons.INHERITED, f"is handed to {cls.name}.__init_subclass__")
-        if library := next((base for base in lineage.libraries if not self.is_standard(base)), None):
+        if library := next((base for base in self.unruled_bases(symbol) if not self.is_standard(base)), None):
             return f"extends {library}, whose library may make its instances"
         if lineage.bases and self._lists_subclasses:
             return reasons.coded(reasons.INHERITED, "can be found through `__subclasses__`")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NEVER_IMPORTED = re.compile(r"(^|/)(test_[^/]*|conftest|setup|noxfile|manage|conf|__main__)\.py$")
+_CONSOLE_SCRIPTS = re.compile(r"(?:console|gui)_scripts\W+((?:[\w.-]+ *= *[\w.]+:\w+[\s\"',]*)+)")
 _INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|stdlib|stubs/[^/]+|[lL]ib/python[\d.]+t?|Lib)/(.+)")
 
 
@@ -67,6 +68,17 @@ class PythonProject(Project):
             return tomllib.loads(self.tree.manifest_text(within(home, "pyproject.toml")))
         except tomllib.TOMLDecodeError:
             return {}
+
+    def scripts(self, home: str) -> dict[str, str]:
+        """The commands that installing it makes, each with its `module:name`."""
+        tables = (
+            _at(self.pyproject(home), key) for key in ("project/scripts", "project/gui-scripts", "tool/poetry/scripts")
+        )
+        found = {name: text for table in tables if isinstance(table, dict) for name, text in table.items()}
+        setup = self.tree.head(path) if (path := within(home, "setup.py")) in self.tree.sources else ""
+        for listed in _CONSOLE_SCRIPTS.findall(self.tree.manifest_text(within(home, "setup.cfg")) + "\n" + setup):
+            found |= dict(re.findall(r"([\w.-]+) *= *([\w.]+:\w+)", listed))
+        return {name: text for name, text in found.items() if isinstance(text, str)}
 
     @cached_property
     def roots(self) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=RubyScanner,
     project=RubyProject,
-    program=lambda units, models, project: RubyProgram(units, models),
+    program=lambda units, catalogue, project: RubyProgram(units, catalogue),
     language_id=lambda path: "ruby",
     traced_by_name=False,
 )

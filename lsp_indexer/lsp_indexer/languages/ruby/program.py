@@ -10,7 +10,7 @@ from functools import cached_property
 from lsp_indexer_graph.model import NodeKind, Via
 
 from ...flow.classes import Base
-from ...flow.models import Models
+from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, merged
 from ...flow.program import Program
 from ...scan.facts import NOWHERE, Def, Scan, Trait
@@ -47,8 +47,8 @@ class RubyProgram(Program):
     constructors = ("initialize",)
     plain_bases = frozenset(("Object", "StandardError", "RuntimeError", "ArgumentError", "Comparable", "Enumerable"))
 
-    def __init__(self, units: dict[str, Unit], models: Models) -> None:
-        super().__init__(units, models)
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue) -> None:
+        super().__init__(units, catalogue)
         self._constants: dict[str, list[Def]] = defaultdict(list)
         self._functions: dict[str, list[Def]] = defaultdict(list)
         for symbol in self.symbols.values():

@@ -10,7 +10,7 @@ from functools import cached_property
 from lsp_indexer_graph.model import NodeKind
 
 from ...flow.classes import Base
-from ...flow.models import Models
+from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meaning, Meanings, Module, Unit, definitions, merged
 from ...flow.program import Program
 from ...scan.facts import NOWHERE, Def, Trait
@@ -38,8 +38,8 @@ class RustProgram(Program):
     mapping_types = frozenset(("HashMap", "BTreeMap"))
     transparent_types = frozenset(("Box", "Rc", "Arc", "Pin", "Cow"))
 
-    def __init__(self, units: dict[str, Unit], models: Models, project: RustProject) -> None:
-        super().__init__(units, models)
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: RustProject) -> None:
+        super().__init__(units, catalogue)
         self._libraries = {name: units[path] for name, path in project.libraries.items() if path in units}
         self._associated: dict[Def, dict[str, list[Def]]] = defaultdict(dict)
         self._traits: dict[Def, list[Base]] = defaultdict(list)

@@ -10,7 +10,7 @@ import tree_sitter_typescript
 
 from ..base import Language
 from . import vue
-from .frameworks import FrameworkProgram
+from .components import VueProgram
 from .project import TypeScriptProject
 from .scanner import TypeScriptScanner
 
@@ -49,7 +49,7 @@ LANGUAGE = Language(
     grammar=_grammar,
     walker=TypeScriptScanner,
     project=TypeScriptProject,
-    program=FrameworkProgram,
+    program=VueProgram,
     language_id=_language_id,
     statement_lists=frozenset({"class_body"}),
     containers=frozenset({"export_statement", "class_declaration", "abstract_class_declaration"}),

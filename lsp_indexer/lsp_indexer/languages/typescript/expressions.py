@@ -15,6 +15,7 @@ from ...scan.facts import (
     Mix,
     Note,
     Parameter,
+    Rendered,
     Scan,
     Site,
     Takes,
@@ -23,15 +24,19 @@ from ...scan.facts import (
 )
 from ...scan.terms import (
     ANY_STRING,
+    FALSE,
     NOTHING,
     PLAIN_STRING,
+    TRUE,
     Attr,
     Awaited,
     ClassOf,
+    Composed,
     Either,
     Expr,
     Here,
     Implied,
+    Imported,
     Index,
     Items,
     Joined,
@@ -51,6 +56,7 @@ from ...scan.terms import (
     This,
     Typed,
     either,
+    exact,
     string,
 )
 from ...scan.walker import parts
@@ -84,7 +90,12 @@ class Expressions(Types):
     on_comment = on_jsx_text = on_jsx_closing_element = on_property_identifier = Types.nothing
     on_parenthesized_expression = on_non_null_expression = on_template_substitution = Types.inner
     on_sequence_expression = on_jsx_expression = on_computed_property_name = Types.inner
-    on_null = on_undefined = on_true = on_false = Types.plain
+    on_null = on_undefined = Types.plain
+
+    def on_true(self, node: Node) -> Expr:
+        return TRUE if node.type == "true" else FALSE
+
+    on_false = on_true
 
     def on_update_expression(self, node: Node) -> Expr:
         target = self.field(node, "argument")
@@ -120,7 +131,7 @@ class Expressions(Types):
         return self.this
 
     def on_meta_property(self, node: Node) -> Expr:
-        return ClassOf(self.on_this(node)) if self.text(node).startswith("new") else None
+        return ClassOf(self.on_this(node)) if self.text(node).startswith("new") else Imported("import.meta")
 
     def on_super(self, node: Node) -> Expr:
         this = self.this
@@ -132,11 +143,12 @@ class Expressions(Types):
         text = self.text(node)[1:-1]
         self.strings.update([text] * text.isidentifier())
         self.quoted_code.update(_CODE.findall(text) if "(" in text else ())
-        return string(text)
+        return exact(text)
 
     def on_template_string(self, node: Node) -> Expr:
-        self.children(node)
-        return string(self._pattern(node))
+        is_short = node.end_byte - node.start_byte < 1000
+        pieces = [self.visit(p) if p.type == "template_substitution" else self.text(p) for p in parts(node)]
+        return Composed(string(self._pattern(node)).text, tuple(pieces) if is_short else (None,))
 
     def on_number(self, node: Node) -> Expr:
         text = self.text(node)
@@ -272,7 +284,7 @@ class Expressions(Types):
         if name is not None and is_component:
             self.escape(self.call(tag, name, (props,), note=Note.JSX), name, Way.TEMPLATE)
         else:
-            self.escape(props, opening, Way.TEMPLATE)
+            self.scan.effects.append(Rendered(self.start(opening), props, self.owner))
         return either([None, self.implicit(Implied(self.scope), "", opening, Note.FACTORY, (tag, props, *children))])
 
     on_jsx_self_closing_element = on_jsx_element
@@ -319,7 +331,9 @@ class Expressions(Types):
             self.implicit(right, "[Symbol.hasInstance]", node, Note.COMPARISON, (left,))
         if operator == "+":
             is_text = isinstance(left, String) or isinstance(right, String)
-            return string(self._pattern(node)) if is_text else Joined(either([left, right]))
+            if is_text:
+                return Composed(string(self._pattern(node)).text, (left, right))
+            return Joined(either([left, right]), (left, right))
         return either([left, right]) if operator in ("||", "??") else right if operator == "&&" else NOTHING
 
     def on_array(self, node: Node) -> Expr:

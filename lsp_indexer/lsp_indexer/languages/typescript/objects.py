@@ -123,18 +123,20 @@ class Objects(Definitions):
     def _decorate(self, symbol: Def, decorators: list[Node]) -> None:
         for decorator in decorators:
             with self.owned_by(symbol):
-                self.visit(decorator)
-            self.escape(Defined(symbol.index), decorator, Way.DECORATED, exposed=symbol.kind is NodeKind.CLASS)
-            symbol.escapes = f"is handed to the decorator `{self.text(decorator).partition('(')[0][1:80]}`"
+                self._apply(decorator, (Defined(symbol.index, bare=True),))
         if decorators and decorators[0].start_byte < symbol.start_byte:
             self.widen(symbol, decorators[0])
 
     def on_decorator(self, node: Node) -> Expr:
-        for child in parts(node):
+        """Of a field or a parameter."""
+        return self._apply(node, ())
+
+    def _apply(self, decorator: Node, decorated: tuple[Expr, ...]) -> None:
+        for child in parts(decorator):
             if child.type == "call_expression":
-                self.implicit(self.noted(child, Note.NONE), "", child, Note.DECORATOR)
+                self.implicit(self.noted(child, Note.NONE), "", child, Note.DECORATOR, decorated)
             else:
-                self.call(self.callee(child), child, note=Note.DECORATOR)
+                self.call(self.callee(child), child, decorated, note=Note.DECORATOR)
 
     def _members(self, holder: Def, body: Node | None) -> None:
         scope, is_ambient = self.members_of(holder), self.is_ambient

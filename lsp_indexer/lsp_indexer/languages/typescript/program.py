@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lsp_indexer_graph.model import NodeKind
 
-from ...flow.models import Models
+from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, matching, merged
 from ...flow.program import Given, Objects, Program
 from ...scan.facts import END, MODULE, NOWHERE, Def, Site
@@ -26,14 +26,15 @@ _GLOBALS = frozenset(
     "decodeURIComponent document encodeURI encodeURIComponent fetch isFinite isNaN parseFloat parseInt process "
     "queueMicrotask require setImmediate setInterval setTimeout structuredClone window describe it test expect "
     "beforeEach afterEach beforeAll afterAll before after jest vi WeakRef AggregateError ReferenceError Headers "
-    "Request Response Blob FormData AbortController ReadableStream atob btoa crypto performance NaN Infinity".split()
+    "Request Response Blob FormData AbortController ReadableStream atob btoa crypto performance NaN Infinity "
+    "Worker SharedWorker WebSocket EventSource XMLHttpRequest navigator customElements".split()
 )
 _NODE = frozenset(
     "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os "
     "path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm "
     "worker_threads zlib".split()
 )
-_STANDARD = _GLOBALS | _NODE
+_STANDARD = _GLOBALS | _NODE | {"import"}
 
 
 class _Argument(NamedTuple):
@@ -58,8 +59,8 @@ class TypeScriptProgram(Program):
     transparent_types = frozenset(("Readonly", "Partial", "Required", "NonNullable", "Pick", "Omit"))
     open_types = frozenset(("Function", "Object", "Promise"))
 
-    def __init__(self, units: dict[str, Unit], models: Models, project: TypeScriptProject) -> None:
-        super().__init__(units, models)
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: TypeScriptProject) -> None:
+        super().__init__(units, catalogue)
         self.project = project
         self._located: dict[tuple[str, str], str | None] = {}
 
@@ -67,12 +68,15 @@ class TypeScriptProgram(Program):
         key = posixpath.dirname(unit.scan.path), name
         if key not in self._located:
             self._located[key] = self.project.locate(unit.scan.path, name)
-        if found := self.units.get(self._located[key] or ""):
-            return (Module(found),)
+        if (path := self._located[key] or "") in self.units:
+            is_exact = name.rpartition("/")[2].count(".") >= path.rpartition("/")[2].count(".") - 1 > 0
+            paths = [path] if is_exact else self.project.alternatives(path)
+            return tuple(Module(self.units[one]) for one in paths if one in self.units)
         return NOT_KNOWN if name.startswith(".") else (Library(name.removeprefix("node:")),)
 
     def imported(self, unit: Unit, module: str, member: str) -> Meanings:
-        (whole,) = found = super().imported(unit, module, "")
+        found = super().imported(unit, module, "")
+        whole = found[0] if len(found) == 1 else None
         if isinstance(whole, Library) and member == "default":
             return found
         if not member and isinstance(whole, Module) and (assigned := self.whole_module(whole.key)):
@@ -124,7 +128,7 @@ class TypeScriptProgram(Program):
         return names if scope is None else names | module.scan.scopes[scope].bindings.keys()
 
     def modules_matching(self, unit: Unit, pattern: str) -> Meanings:
-        units = self.never_imported
+        units, pattern = self.never_imported, re.sub(r"\{[^{}]*\}", "*", pattern).replace("*/*", "*")
         if pattern.strip("*./"):
             is_relative = pattern.startswith(".")
             path = (
@@ -132,7 +136,7 @@ class TypeScriptProgram(Program):
                 if is_relative
                 else pattern
             )
-            stem = re.sub(r"\.[cm]?[jt]sx?$", "", "/" + path if is_relative else "*" + path.lstrip("@~*"))
+            stem = re.sub(r"\.([cm]?[jt]sx?|\*|vue)$", "", "/" + path if is_relative else "*" + path.lstrip("@~*"))
             paths = {"/" + p: other for p, other in self.units.items()}
             units = [paths[p] for ending in (".*", "/index.*") for p in matching(paths, stem + ending)]
         return merged(
@@ -199,6 +203,11 @@ class TypeScriptProgram(Program):
             for index, arg in enumerate(site.args)
             if isinstance(arg, Defined)
         }
+
+    def twins(self, caller: Unit, symbol: Def) -> list[Def]:
+        ids = (f"{path}::{symbol.qualname}" for path in self.project.alternatives(self.home[symbol].scan.path))
+        is_within = self.home[symbol] is caller
+        return [] if is_within else [self.symbols[one] for one in ids if one != symbol.id and one in self.symbols]
 
     def is_standard(self, name: str) -> bool:
         return self.package_of(name).partition("/")[0] in _STANDARD

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _BUILT = re.compile(r"^(?:dist|lib|build|out|esm|cjs|types)/(?:(?:esm|cjs|types|src)/)?")
+_RUN = re.compile(
+    r"\b(?:node|nodemon|tsx|ts-node|ts-node-dev|bun|deno) (?:(?:watch|run|(?:-r|--require) \S+|-\S+) )*([\w./-]+)"
+)
+_PLATFORMS = ("ios", "android", "native", "web", "macos", "windows")
 _COMMON_JS = re.compile(r"\brequire\(|\bmodule\.exports\b|^exports\.", re.MULTILINE)
 _ES_MODULE = re.compile(r"^(?:import|export)\b(?!s)", re.MULTILINE)
 
@@ -72,6 +76,24 @@ class TypeScriptProject(Project):
     def package_of(self, path: str) -> str:
         return next((folder for folder in ancestors(path) if folder in self.package_folders), "")
 
+    def needs(self, folder: str) -> set[str]:
+        tables = (self._package(folder).get(key) for key in ("dependencies", "devDependencies", "peerDependencies"))
+        return {name for table in tables if isinstance(table, dict) for name in table}
+
+    def commands(self, folder: str) -> dict[str, str]:
+        """The source of each command in `bin`."""
+        package = self._package(folder)
+        named = package.get("bin")
+        named = named if isinstance(named, dict) else {str(package.get("name", "")).rpartition("/")[2]: named}
+        return {
+            n: path for n, target in named.items() if isinstance(target, str) and (path := self._source(folder, target))
+        }
+
+    def programs(self, folder: str) -> set[str]:
+        """The sources that its `scripts` run."""
+        targets = (target for line in _leaves(self._package(folder).get("scripts")) for target in _RUN.findall(line))
+        return {path for target in targets if (path := self._source(folder, target))}
+
     def _config_of(self, path: str) -> str | None:
         names = (within(folder, name) for folder in ancestors(path) for name in ("tsconfig.json", "jsconfig.json"))
         return next((name for name in names if name in self.tree.manifests), None)
@@ -108,7 +130,25 @@ class TypeScriptProject(Project):
             + [path]
             + [s + e for s in (stem, within(path, "index")) for e in _EXTENSIONS]
         )
-        return next((name for name in names if name in self.tree.sources), None)
+        found = next((name for name in names if name in self.tree.sources), None)
+        return found or next((ones[0] for s in (stem, within(path, "index")) if (ones := self._by_stem.get(s))), None)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        """The files of which a bundler picks one by the platform, as `share.ios.ts` in place of `share.ts`."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for path in self.files:
+            stem, _, platform = _EXTENSION.sub("", path).rpartition(".")
+            found[stem] += [path] * (platform in _PLATFORMS)
+        return {
+            s: [*ones, *(s + e for e in _EXTENSIONS if s + e in self.tree.sources)] for s, ones in found.items() if ones
+        }
+
+    def alternatives(self, path: str) -> list[str]:
+        """A file, and those that take its place on other platforms."""
+        stem = _EXTENSION.sub("", path)
+        others = self._by_stem.get(stem) or self._by_stem.get(stem.rpartition(".")[0], ())
+        return list(others) if path in others else [path]
 
     def locate(self, importer: str, specifier: str) -> str | None:
         """The indexed file that an import means. A workspace package leads to its source, built or not."""
@@ -197,13 +237,7 @@ class TypeScriptProject(Project):
         lines: list[str] = []
         for folder in sorted(self.package_folders | {""}):
             modules = self.tree.root / folder / "node_modules"
-            package = self._package(folder)
-            names = {
-                n
-                for key in ("dependencies", "devDependencies", "peerDependencies")
-                if isinstance(package.get(key), dict)
-                for n in package[key]
-            }
+            names = self.needs(folder)
             with suppress(OSError):
                 names |= {name for name in os.listdir(modules) if not name.startswith(".")}
                 names |= {f"@types/{name}" for name in os.listdir(modules / "@types")}

@@ -283,7 +283,7 @@ class TypeScriptScanner(Objects):
     def on_augmented_assignment_expression(self, node: Node) -> Expr:
         target, given = self.field(node, "left"), self.field(node, "right")
         is_logical = self.text(node.child_by_field_name("operator")) in ("||=", "&&=", "??=")
-        value = given if is_logical else Joined(either([target, given]))
+        value = given if is_logical else Joined(either([target, given]), (target, given))
         if isinstance(target, Attr):
             self.store(target, value)
         elif isinstance(target, Name):

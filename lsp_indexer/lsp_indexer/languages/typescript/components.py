@@ -1,4 +1,4 @@
-"""What Vue and Next.js call, though no code spells it."""
+"""What Vue calls, though no code spells it."""
 
 from __future__ import annotations
 
@@ -8,66 +8,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from lsp_indexer_graph import reasons
 from lsp_indexer_graph.model import EdgeKind, Via
 
-from ...flow.models import Models
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, merged
 from ...flow.program import Extra
 from ...scan import scopes
 from ...scan.facts import END, MODULE
 from ...scan.terms import Attr, Expr, Imported, Name
-from ..base import within
-from .program import TypeScriptProgram
-from .project import TypeScriptProject
+from .packages import Packages
 from .vue import pascal
 
 _MACROS = frozenset("defineProps defineEmits defineExpose defineModel defineOptions defineSlots withDefaults".split())
-_APP_ROUTER = re.compile(
-    r"(src/)?app/(.+/)?(page|layout|route|template|loading|error|global-error|not-found|global-not-found|forbidden|"
-    r"unauthorized|default|sitemap|robots|manifest|(apple-)?icon\d?|(opengraph|twitter)-image\d?)\.[jt]sx?"
-)
-_ELSEWHERE = re.compile(
-    r"(src/)?(pages/.+|middleware|proxy|instrumentation(-client)?|mdx-components)\.[jt]sx?|next\.config\.m?[jt]s"
-)
-_NEXT_EXPORTS = frozenset(
-    "default GET HEAD POST PUT PATCH DELETE OPTIONS generateMetadata generateViewport generateStaticParams "
-    "generateSitemaps generateImageMetadata getStaticProps getStaticPaths getServerSideProps middleware proxy "
-    "register onRequestError onRouterTransitionStart useMDXComponents reportWebVitals".split()
-)
 
 
 def _component_files(meanings: Meanings) -> list[str]:
     return [m.key.scan.path for m in meanings if isinstance(m, Module) and m.key.scan.language == "vue"]
 
 
-class FrameworkProgram(TypeScriptProgram):
-    def __init__(self, units: dict[str, Unit], models: Models, project: TypeScriptProject) -> None:
-        super().__init__(units, models, project)
-        for unit in filter(self._is_route, units.values()):
-            for name in sorted(_NEXT_EXPORTS):
-                for symbol in definitions(self.module_member(unit, name)):
-                    self.entry_points[symbol] = reasons.coded(reasons.ENTRY, "which Next.js calls")
-
-    def _is_route(self, unit: Unit) -> bool:
-        """The app router's names are telling enough. Any project may have `pages/` or a `middleware.ts`."""
-        home = self.project.package_of(unit.scan.path)
-        path = unit.scan.path[len(home) :].lstrip("/")
-        return bool(_APP_ROUTER.fullmatch(path) or (_ELSEWHERE.fullmatch(path) and home in self._next_packages))
-
-    @cached_property
-    def _next_packages(self) -> set[str]:
-        project = self.project
-        named = {
-            f for f in project.package_folders if '"next"' in project.tree.manifest_text(within(f, "package.json"))
-        }
-        for path, unit in self.units.items():
-            if "next.config." in path or any(i.module.partition("/")[0] == "next" for i in unit.scan.imports):
-                named.add(project.package_of(path))
-        return named
-
-    # Vue
-
+class VueProgram(Packages):
     def fallback(self, unit: Unit | None, name: str) -> Meanings:
         """What the options API gives `this` and the template."""
         if unit is None or unit.scan.language != "vue":
