@@ -188,7 +188,7 @@ class OpenSite(NamedTuple):
     kind: Openness
     member: bool  # written after a dot, so it can be a method; for reflection, what it finds may be called
     reason: str
-    within: str = ""  # for reflection: the id of what is searched, a folder ending in `/`, HELD, or "" for anywhere
+    within: str = ""  # where it searches: the id of what is searched, a folder ending in `/`, HELD, or "" for anywhere
 
 
 class FileRecord(NamedTuple):

@@ -21,6 +21,7 @@ from .reports import Described, Orphans, Reasoned
 from .scope import Filters, described, unread
 
 _LISTED = (*FUNCTIONS, NodeKind.CLASS)
+_OBJECTS = (NodeKind.CLASS, NodeKind.VARIABLE, NodeKind.FILE)
 _USES = (EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, EdgeKind.OVERRIDES)
 
 
@@ -36,7 +37,7 @@ class _Life:
         self._parents: dict[str, str] = {}
         self._children: dict[str, list[str]] = defaultdict(list)
         self._uses: dict[str, list[str]] = defaultdict(list)
-        self._overriding: set[str] = set()
+        self._inherited: set[str] = set()  # overrides, what they override, and test classes that may inherit tests
         self._read(view)
 
     def _read(self, view: View) -> None:
@@ -46,7 +47,9 @@ class _Life:
                 self._parents[edge.target] = edge.source
                 self._children[edge.source].append(edge.target)
             elif edge.kind is EdgeKind.OVERRIDES:
-                self._overriding.update((edge.source, edge.target))
+                self._inherited.update((edge.source, edge.target))
+            elif edge.kind is EdgeKind.EXTENDS and view.files[self.nodes[edge.source].file].test:
+                self._inherited.add(edge.source)
             if edge.kind not in _USES or (target := self.nodes.get(edge.target)) is None:
                 continue
             if edge.via is Via.CALLBACK and value_uses(view, target.id):
@@ -81,7 +84,9 @@ class _Life:
     def is_judged(self, node: Node) -> bool:
         """Any other symbol lives as long as what holds it does."""
         is_plain = node.role in (Role.NONE, Role.ACCESSOR) and not node.test and node.name != "default"
-        return node.kind in _LISTED and is_plain and node.id not in self._overriding
+        owner = self.nodes.get(self._parents.get(node.id, ""))
+        is_of_type = node.kind is NodeKind.METHOD and node.language != "go" and owner and owner.kind not in _OBJECTS
+        return node.kind in _LISTED and is_plain and not is_of_type and node.id not in self._inherited
 
     def doubt(self) -> None:
         """Reach what a gap might, as far as its owner is reached."""

@@ -30,7 +30,8 @@ from .hops import Hop, incoming, related, value_uses
 _CALLABLE = (*FUNCTIONS, NodeKind.CLASS)
 _TYPES = (NodeKind.INTERFACE, NodeKind.TYPE)
 _MEMBERS = (NodeKind.METHOD, NodeKind.FIELD)
-_UNREAD = (Coverage.SYNTACTIC, Coverage.FAILED, Coverage.SKIPPED)
+_UNASKED = (Coverage.SYNTACTIC, Coverage.FAILED)
+_UNREAD = (*_UNASKED, Coverage.SKIPPED)
 _INERT_BASES = ("builtins.object", "builtins.Exception", "abc.ABC", "typing.Generic")
 _MANY = 10
 _STALE = "changed since it was indexed"
@@ -42,7 +43,7 @@ class GapFinder:
         self.drift = drift
         self.stale = set(drift.paths if drift else ())
         self._searches: dict[tuple[str, str], list[Opening]] = {}
-        self._by_name: dict[tuple[str, str, NodeKind], list[Gap]] = {}
+        self._by_name: dict[tuple[str, str, NodeKind, bool], list[Gap]] = {}
 
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
         return self._hiding(node, incoming(self.view, node.id, EdgeKind.CALLS), calls_only=True)
@@ -52,8 +53,9 @@ class GapFinder:
         return self._hiding(node, incoming(self.view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES), calls_only=False)
 
     def hiding_dependants(self, node: Node) -> Iterator[Gap]:
-        """What depends on a field is what reads or writes it; on anything else, what may run it."""
-        return self.hiding_uses(node) if node.kind is NodeKind.FIELD else self.hiding_callers(node)
+        """What depends on a field or a variable is what reads or writes it; on anything else, what may run it."""
+        is_followed = node.kind is NodeKind.VARIABLE and language_group(node.language) in self.view.followed
+        return self.hiding_uses(node) if is_followed or node.kind is NodeKind.FIELD else self.hiding_callers(node)
 
     def _hiding(self, node: Node, hops: list[Hop], *, calls_only: bool) -> Iterator[Gap]:
         view = self.view
@@ -93,10 +95,15 @@ class GapFinder:
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a request for some {site.within}: {site.reason}")
         if entry.entry not in (EntryKind.MAIN, EntryKind.MIGRATION):
             yield from self._unread_anywhere
+            last = re.findall(r"\w+", re.sub(r"\{[^}]*\}", "", entry.name))[-1:]
+            for record in (self.view.files[path] for word in last for path in self.view.mentioning(word)):
+                if record.coverage not in _UNASKED:
+                    yield gap(GapKind.UNREAD, record.path, None, f"may mention `{last[0]}`, and is {_state(record)}")
 
     @cached_property
     def _unread_anywhere(self) -> list[Gap]:
-        return list(self.unread(self.view.files.values(), sorted(self.stale)))
+        records = (record for record in self.view.files.values() if record.coverage in _UNASKED)
+        return list(self.unread(records, sorted(self.stale)))
 
     def entrances(self, node: Node) -> list[Node]:
         """The node, and for a constructor the classes whose construction runs it."""
@@ -166,17 +173,19 @@ class GapFinder:
         return bool(self.stale) or "provisional" in self.view.meta
 
     def _by_spelling(self, name: str, node: Node) -> list[Gap]:
-        key = name, language_group(node.language), node.kind if node.kind in _MEMBERS else NodeKind.FUNCTION
+        owner, kind = self.view.parent(node.id), node.kind if node.kind in _MEMBERS else NodeKind.FUNCTION
+        is_of_class = node.kind is NodeKind.METHOD and owner is not None and owner.kind is NodeKind.CLASS
+        is_in_sight = is_of_class and not (node.held or node.escapes or self._is_out_of_date())
+        key = name, language_group(node.language), kind, is_in_sight
         if key not in self._by_name:
             self._by_name[key] = [*self._open_sites(*key), *self._unread_mentions(*key[:2])]
-        owner = self.view.parent(node.id)
         if node.kind not in _MEMBERS and owner is not None and owner.kind in FUNCTIONS:
             return [
                 entry for entry in self._by_name[key] if entry["kind"] == GapKind.UNREAD and entry["file"] == node.file
             ]
         return self._by_name[key]
 
-    def _open_sites(self, name: str, languages: str, kind: NodeKind) -> Iterator[Gap]:
+    def _open_sites(self, name: str, languages: str, kind: NodeKind, is_in_sight: bool) -> Iterator[Gap]:
         for site in self.view.openings(
             "name = ? AND language_group = ? AND kind NOT IN ('reflection', 'trigger')", name, languages
         ):
@@ -189,7 +198,7 @@ class GapFinder:
                 fits = False
             else:
                 fits = site.member and not (variable and languages == "go") if kind is NodeKind.METHOD else not variable
-            if fits:
+            if fits and not (is_in_sight and site.within == HELD):
                 verb = "use" if site.kind in (Openness.USE, Openness.FIELD) else "call"
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
 
@@ -255,7 +264,7 @@ class GapFinder:
             if site.kind is Openness.TRIGGER:
                 reason = f"a request for some {site.within}: {site.reason}"
                 yield from [gap(GapKind.UNRESOLVED, site.file, site.line, reason)] * site.member
-            elif site.within == HELD and site.member and "*" not in site.name:
+            elif site.kind is Openness.REFLECTION and site.within == HELD and site.member and "*" not in site.name:
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, site.reason)
             elif site.kind not in (Openness.REFLECTION, Openness.FIELD) and (site.member or site.kind != Openness.USE):
                 verb = "use" if site.kind == Openness.USE else "call"

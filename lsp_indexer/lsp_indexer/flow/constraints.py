@@ -39,7 +39,7 @@ from .operands import Operands
 from .program import Objects
 from .properties import MIXINS, PARENTS, Side
 from .traces import Call, Trace
-from .values import Box, Definition, Instance, LibraryName
+from .values import Box, Definition, Instance, LibraryName, LibraryObject
 
 _SETTING = re.compile(rb"[ \t]*([A-Z][A-Z0-9_]+)\b")
 
@@ -98,16 +98,18 @@ class Constraints(Operands):
         slot, constant = self.members.properties.slot, self.network.constant
         for base in bases:
             self.network.flow(constant(base), slot(cls, Side.STATIC, PARENTS))
-            instances = self.pool.instance(base.symbol, True) if isinstance(base, Definition) else self.pool.foreign
+            others = self.pool.unknown if isinstance(base, LibraryObject) else self.pool.foreign
+            instances = self.pool.instance(base.symbol, True) if isinstance(base, Definition) else others
             self.network.flow(constant(instances), slot(cls, Side.INSTANCE, PARENTS))
             if isinstance(base, Definition):  # its methods may call those that this class adds or overrides
                 for owner in self.program.lineage(base.symbol).order:
                     self.network.flow(constant(self.pool.instance(cls, False)), self.frames.this(owner))
             else:
+                is_ruled = isinstance(base, LibraryObject) and self.program.models.base(base.type)
+                is_foreign = isinstance(base, LibraryName) or base is self.pool.foreign
+                reach = Reach.LOST if is_ruled else Reach.EXPOSED if is_foreign else Reach.SHOWN
                 self.network.escape(
-                    constant(self.pool.definition(cls, False)),
-                    Reach.EXPOSED if isinstance(base, LibraryName) or base is self.pool.foreign else Reach.SHOWN,
-                    self.frames.exit_at(cls, Way.BASE),
+                    constant(self.pool.definition(cls, False)), reach, self.frames.exit_at(cls, Way.BASE)
                 )
 
     def _function(self, function: Def) -> None:

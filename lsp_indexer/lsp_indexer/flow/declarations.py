@@ -74,6 +74,7 @@ class Trigger(NamedTuple):
     method: Wording | None = None
     through: Var = EMPTY  # the client, which may add to the URL; with no name, what is set off
     is_link: bool = False  # it only names the entry point
+    is_visit: bool = False  # by a browser that a test drives
     is_outward: bool = False  # outside tests, a URL that is not known is another program's
 
 

@@ -80,7 +80,7 @@ class Declaring(Selecting):
 
     def op_visit(self, url: Wording) -> None:
         for kind in (EntryKind.PAGE, EntryKind.ROUTE):
-            self._trigger(Trigger(self.call, kind, url))
+            self._trigger(Trigger(self.call, kind, url, is_visit=True))
 
     def op_link(self, url: Wording) -> None:
         self._trigger(Trigger(self.call, EntryKind.ROUTE, url, is_link=True))

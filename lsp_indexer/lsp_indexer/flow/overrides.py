@@ -186,7 +186,8 @@ class Overrides:
             if owner is not cls and not mixed_in:
                 continue
             for method in (m for name in program.member_names(owner) for m in program.own_methods(owner, name)):
-                if method in self.implicit or method.role is Role.CONSTRUCTOR:
+                is_hook = not lineage.libraries and method in self.hooks.get(cls, ())
+                if method in self.implicit or method.role is Role.CONSTRUCTOR or is_hook:
                     continue
                 reason = program.library_calls(method, lineage.libraries)
                 if not reason and program.inheritance_is_virtual and lineage.libraries and (mixed_in or unanswered):

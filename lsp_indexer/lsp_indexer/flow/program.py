@@ -16,6 +16,8 @@ from .classes import Classes
 from .models import BaseRule, Catalogue, Models, Rule
 from .names import Library, Meanings, Module, Unit, matching
 
+IF_HELD = "a library has a method of this name, and may call it on an object that it holds"
+
 
 class Extra(NamedTuple):
     """An edge that a language's conventions imply, though no site spells it."""

@@ -101,6 +101,12 @@ class Selecting(Operations):
 
         return self._select(classes, f"extending {bases}", is_wanted)
 
+    def op_heirs(self, bases: str) -> Var:
+        """All the project's classes that have one of these among their ancestors."""
+        program = self.lookups.program
+        found = (cls for cls in program.classes if any(fits(bases, name) for name in program.lineage(cls).libraries))
+        return self.network.union(map(self.lookups.frames.bare, found))
+
     def op_classes(self, var: Var) -> Var:
         return self._select(var, "classes", lambda value: isinstance(value, Definition) and bool(class_of(value)))
 
@@ -148,8 +154,13 @@ class Selecting(Operations):
         return self._each(values, ("holding", type), found)
 
     def op_held(self, holders: Var) -> Var:
-        unknown, constant = self.lookups.frames.unknown, self.network.constant
-        return self._each(holders, "held", lambda v: [constant(v.held) if isinstance(v, Holder) else unknown])
+        """A class stands for itself."""
+
+        def found(value: Value) -> list[Var]:
+            held = value.held if isinstance(value, Holder) else value
+            return [self.network.constant(held) if isinstance(held, Definition) else self.lookups.frames.unknown]
+
+        return self._each(holders, "held", found)
 
     def op_shared(self, type: str) -> Var:
         """The one object of this type."""

@@ -30,7 +30,7 @@ def link_hooks(solution: Solution, entries: Entries, surface: Surface) -> None:
             continue
         run = entries.running.of(hook, hook.runs, {}, owners=False)
         source, owner = source_at(unit.scan, site.owner, site.position), _owner(unit, hook)
-        is_class = owner is not None and owner.kind is NodeKind.CLASS
+        is_class = owner is not None and owner.members != NOWHERE and owner.kind not in FUNCTIONS
         handled = {symbol.id for symbol in entries.handlers.get(owner, ())} if owner else ()
         for target in run.targets(Via.FRAMEWORK, None if is_class else Via.CALLBACK):
             is_decorated = owner is not None and target.id == owner.id and target.via is Via.FRAMEWORK

@@ -61,18 +61,21 @@ def _merge(records: dict[str, FileRecord], surface: Surface) -> None:
     for path, symbol, *_ in surface.entries:
         entries[path].append(symbol)
         edges[path].append(Edge(path, symbol.id, EdgeKind.CONTAINS, Confidence.EXTRACTED, Via.PARSER))
-    marked = {symbol.partition("::")[0] for symbol in (*surface.implicit, *surface.kept)}
+    marked = {symbol.partition("::")[0] for symbol in (*surface.implicit, *surface.explained, *surface.kept)}
     for path in {*edges, *surface.open_sites, *marked}.intersection(records):
         record = records[path]
-        symbols = (
-            s._replace(implicit=s.implicit or surface.implicit.get(s.id, ""), kept=s.kept or surface.kept.get(s.id, ""))
-            for s in record.symbols
-        )
+        symbols = (_marked(symbol, surface) for symbol in record.symbols)
         records[path] = record._replace(
             symbols=(*(symbols if path in marked else record.symbols), *entries[path]),
             edges=tuple(sorted(_distinct(record.edges, edges[path]))),
             open_sites=tuple(sorted({*record.open_sites, *surface.open_sites[path]}, key=lambda s: (s.line, s))),
         )
+
+
+def _marked(symbol: Symbol, surface: Surface) -> Symbol:
+    implicit = "" if symbol.id in surface.explained else symbol.implicit
+    kept = symbol.kept or surface.kept.get(symbol.id, "")
+    return symbol._replace(implicit=implicit or surface.implicit.get(symbol.id, ""), kept=kept)
 
 
 def _distinct(old: Sequence[Edge], new: Sequence[Edge]) -> Iterator[Edge]:

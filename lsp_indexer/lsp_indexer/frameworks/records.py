@@ -50,6 +50,7 @@ class Ask(NamedTuple):
 class Certainty(Enum):
     SURE = auto()
     OUTWARD = auto()  # a URL that is not known is another program's
+    VISIT = auto()  # a browser goes there, and by clicks anywhere else, so only a whole match tells anything
     LINK = auto()  # it only names the entry point
 
 
@@ -85,6 +86,7 @@ class Surface:
     edges: dict[tuple[str, str, Target], set[int]] = field(default_factory=lambda: defaultdict(set))
     open_sites: dict[str, set[OpenSite]] = field(default_factory=lambda: defaultdict(set))
     implicit: dict[str, str] = field(default_factory=dict)  # by the ids of symbols
+    explained: set[str] = field(default_factory=set)  # a rule lists the calls that a library makes of them
     kept: dict[str, str] = field(default_factory=dict)
 
     def link(self, source: Source, target: Target) -> None:

@@ -95,6 +95,7 @@ class Requests:
         passed = asks(wordings.rows(trigger.name, trigger.method)) if wordings.met_parameter else ()
         is_outward = trigger.is_outward and not in_tests
         certainty = Certainty.LINK if trigger.is_link else Certainty.OUTWARD if is_outward else Certainty.SURE
+        certainty = Certainty.VISIT if trigger.is_visit else certainty
         return [Request(trigger.kind, written, passed, certainty, in_tests)] if written else []
 
     def _origin(self, row: Row) -> Source | None:

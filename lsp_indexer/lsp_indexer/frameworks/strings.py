@@ -15,7 +15,7 @@ from ..flow.network import Value
 from ..flow.selecting import class_of
 from ..flow.solver import Solution
 from ..flow.traces import Hit
-from ..flow.values import Definition, Instance, LibraryName, ModuleValue, Record, Tracked
+from ..flow.values import Definition, Instance, LibraryName, LibraryObject, ModuleValue, Record, Tracked
 from ..scan import scopes, terms
 from ..scan.facts import CALL, NOWHERE, Def, Note, Site, Takes
 from ..scan.terms import Expr
@@ -166,6 +166,10 @@ class Strings:
     # Members and items
 
     def _member_of(self, unit: Unit, base: Expr, name: str, choices: Choices) -> list[Found]:
+        objects = (value for value in self.solution.files[unit].known(base).values if isinstance(value, LibraryObject))
+        for rule in filter(None, (self.program.models.of_member(value.type, name) for value in objects)):
+            if rule.attribute and rule.text:
+                return self.worded(Wording(rule.wording, {}, None), choices)
         owners = self.atoms(unit, base, choices)
         if all(isinstance(owner.atom, str) for owner in owners):
             owners = self._solved(unit, base, choices)
@@ -265,7 +269,8 @@ class Strings:
         self.met_parameter = True
         callers = self.sites.callers.get(function, ()) if self.asks_callers else ()
         frame = self.solution.frames.of(function)
-        is_open = not callers or (frame.opened and function.role is not Role.CONSTRUCTOR)
+        is_open = not callers or self.solution.pool.definition(function, True).reach
+        is_open = is_open and not (callers and function.role is Role.CONSTRUCTOR)
         found = self.of_values(frame.params[index].values if not callers else (), choices) if is_open else []
         for place in callers:
             assert isinstance(place.term, terms.Result)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lsp_indexer_graph.model import EdgeKind, NodeKind
+
 from ..flow.solver import Solution
 from . import hooks
 from .entries import Entries
@@ -23,6 +25,11 @@ def surface_of(solution: Solution) -> Surface:
     for scan in (unit.scan for unit in solution.files) if program.renders_templates else ():
         surface.quotes += [Quoted(source_at(scan, q.owner, q.position), q.text, q.is_name) for q in scan.quotes]
     surface.kept |= {symbol.id: reason for symbol, reason in program.kept()}
+    run = (program.symbols.get(target.id) for _, _, target in surface.edges if target.kind is EdgeKind.CALLS)
+    for symbol in filter(solution.overrides.implicit.__contains__, filter(None, run)):
+        holder = program.holder(symbol)
+        if symbol.kind is not NodeKind.CLASS and not symbol.implicit and not (holder and holder.kind is NodeKind.CLASS):
+            surface.explained.add(symbol.id)
     named = {file.name for file in program.models.files if file.name and file.imports}
     surface.frameworks = named | solution.frames.declared.frameworks
     return surface

@@ -68,7 +68,7 @@ def words(text: str) -> Iterator[Word]:
             line, mark = bisect_left(breaks, token.start()) + 1, (token["mark"] or "").strip()
             if token["word"]:
                 yield Word(Spelt.MEMBER if mark in (".", "by") else Spelt.TAG, token["word"], line)
-                first, last = first or token["word"], token["word"]
+                first, last = first or token["word"], token["word"] * (not mark)
                 continue
             if last in ("url", "url_for"):
                 yield Word(Spelt.ROUTE, token["text"], line)

@@ -94,8 +94,13 @@ class Triggers:
 
     def _add(self, request: Request, ask: Ask, matches: Matches) -> None:
         fit, entries = matches
+        if request.certainty is Certainty.VISIT and fit is not Fit.WHOLE:
+            return
         is_link, is_wide = request.certainty is Certainty.LINK, matches == _UNKNOWN or len(entries) > _MOST
-        is_sure = fit <= Fit.END and len({entry.path or entry for entry in entries} if is_link else entries) == 1
+        is_sure = (
+            fit <= (Fit.WHOLE if request.in_tests else Fit.END)
+            and len({entry.path or entry for entry in entries} if is_link else entries) == 1
+        )
         sure = Confidence.INFERRED if is_sure else Confidence.AMBIGUOUS
         for entry in () if is_wide else entries:
             kind, via = (EdgeKind.REFERENCES, Via.LINK) if is_link else (EdgeKind.CALLS, Via.TRIGGER)
@@ -103,7 +108,7 @@ class Triggers:
         if is_wide:
             if request.certainty is Certainty.SURE and self._entries.get(request.kind):
                 self._open(request, ask, "*", "what it asks for is not known", may_reach=True)
-        elif fit >= Fit.LONGER or (entries and all("*}" in entry.path for entry in entries)):
+        elif fit >= Fit.LONGER or (LABEL not in ask.text and all("*}" in entry.path for entry in entries)):
             is_route = request.kind is EntryKind.ROUTE
             if not (is_route and not request.in_tests and parsed(ask.text).is_foreign):
                 self._open(

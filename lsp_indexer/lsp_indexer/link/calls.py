@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 from lsp_indexer_graph.causes import Cause
@@ -15,7 +16,7 @@ from ..flow.overrides import is_structural
 from ..flow.program import Objects, Program
 from ..flow.solver import Solution
 from ..flow.traces import Call, Hit
-from ..flow.values import Box, Definition, LibraryName, LibraryObject, Parent, Text
+from ..flow.values import Box, Definition, Instance, LibraryName, LibraryObject, Parent, Text
 from ..scan import scopes
 from ..scan.facts import CALL, Def, Note, Site, Trait
 from ..scan.terms import Attr, Expr, Imported, Name, Super
@@ -343,16 +344,28 @@ class CallLinker:
         below = set[Def]().union(*map(self.solution.overrides.overriders, bases))
         return [hit for hit in hits if not (hit.exact and hit.symbol in virtual) and hit.symbol not in below]
 
-    def _may_be_proxy(self, receiver: Value, name: str) -> bool:
+    def _may_be_ours(self, receiver: Value, name: str) -> bool:
         """A library's name can stand in for an object of the project's, such as the user who is logged in."""
         program = self.program
+        if isinstance(receiver, LibraryObject):
+            rule = program.models.of_member(receiver.type, name) if receiver.type.startswith("<") else None
+            return rule is None or rule in program.models.catch_alls
         is_foreign = isinstance(receiver, LibraryName) and not program.is_standard(receiver.name)
         return is_foreign and name in program.definers and not program.checks_types
+
+    def _inherits(self, receiver: Value, name: str) -> bool:
+        """Whether the member can only be that of a library's base class."""
+        if not isinstance(receiver, Instance | Parent) or not self.program.lineage(receiver.cls).libraries:
+            return False
+        is_stored = isinstance(receiver, Instance) and name in self.program.stored_names
+        is_computed = any(self.program.lineage(cls).computed for cls in self.program.related(receiver.cls))
+        return not (is_stored or is_computed or self.solution.members.member(receiver, name).is_open)
 
     def _of_library(self, site: Site, call: Call, libraries: list[str], via: Via) -> Resolution | None:
         program, names = self.program, [name for name in libraries if name]
         receivers = self.file.known(site.receiver).values if site.member else frozenset()
         is_typed = bool(receivers) and all(isinstance(v, LibraryObject | LibraryName | Text | Box) for v in receivers)
+        is_typed |= bool(receivers) and all(self._inherits(value, site.name) for value in receivers)
         is_lacking = not libraries and site.name in program.names and any(isinstance(v, Box | Text) for v in receivers)
         if is_lacking or (not is_typed and (call.trace.is_open or not libraries)):
             return None
@@ -362,8 +375,10 @@ class CallLinker:
             if isinstance(v, LibraryObject | Text)
         }
         names += [f"{type}.{site.name}" for type in types if type and not names]
-        targets = [self._external(name, _INFERRED, via) for name in sorted(set(names))[:FEW]]
-        if missing := min((name for name in names if program.is_missing(self.unit, name)), default=""):
+        classes = (value.cls for value in receivers if isinstance(value, Instance | Parent) and not names)
+        names += [f"{base}.{site.name}" for cls in classes for base in program.lineage(cls).libraries]
+        targets = [self._external(re.sub("[<>]", "", name), _INFERRED, via) for name in sorted(set(names))[:FEW]]
+        if missing := min((n for n in names if n[0] != "<" and program.is_missing(self.unit, n)), default=""):
             return Resolution(
                 SiteClass.UNRESOLVED,
                 targets,
@@ -373,6 +388,6 @@ class CallLinker:
         is_guess = (
             via is not Via.FIXTURE
             and site.name in program.names
-            and any(isinstance(v, LibraryObject) or self._may_be_proxy(v, site.name) for v in receivers)
+            and any(self._may_be_ours(value, site.name) for value in receivers)
         )
         return Resolution(SiteClass.EXTERNAL, targets, Openness.GUESSED if is_guess else None, _GUESSED * is_guess)

@@ -26,6 +26,7 @@ from ..flow import exits
 from ..flow.constraints import Constraints
 from ..flow.names import Unit, definitions
 from ..flow.network import Exit, Var
+from ..flow.program import IF_HELD
 from ..flow.solver import Solution
 from ..flow.traces import Hit, Search
 from ..flow.values import LibraryName, Unknown
@@ -36,6 +37,7 @@ from .findings import NOTHING, Resolution, SiteClass, Target, findings
 from .uses import UsedNames, UseLinker
 from .witnessed import witnessed_calls
 
+_FOR_INTERFACE = "its type may need it for a library's interface"
 _DUCK = "a library calls a method of this name on any object that it is given"
 
 
@@ -56,7 +58,7 @@ class _File:
         self.open_sites: set[OpenSite] = set()
         self.counts: Counter[SiteClass] = Counter()
 
-    def add(self, site: Site, found: Resolution) -> None:
+    def add(self, site: Site, found: Resolution, within: str = "") -> None:
         owner, line = self.ids[site.owner], self.scan.line(site.position)
         for target in found.targets:
             if target.id and (target.kind is EdgeKind.CALLS or target.id != owner):
@@ -64,7 +66,8 @@ class _File:
         if site.kind is CALL:
             self.counts[found.counted] += 1
         if found.openness:
-            self.open_sites.add(OpenSite(owner, self._spelling(site), line, found.openness, site.member, found.reason))
+            name = self._spelling(site)
+            self.open_sites.add(OpenSite(owner, name, line, found.openness, site.member, found.reason, within))
 
     def _spelling(self, site: Site) -> str:
         """The name under which an open site counts: for an import that was renamed, the original."""
@@ -111,7 +114,9 @@ class Linker:
         """Link one edited file whose declarations are unchanged, and keep what was concluded about its symbols."""
         known = {symbol.id: symbol for symbol in record.symbols}
         symbols = tuple(
-            declared(unit.scan, d)._replace(implicit=k.implicit, escapes=k.escapes, aliases=k.aliases, held=k.held)
+            declared(unit.scan, d)._replace(
+                implicit=k.implicit, escapes=k.escapes, aliases=k.aliases, held=k.held, kept=k.kept
+            )
             for d in _in_order(unit)
             for k in [known[d.id]]
         )
@@ -125,7 +130,7 @@ class Linker:
             if site.kind is not CALL and not call.trace.events:
                 continue
             found = findings(self.solution, call.trace)
-            file.add(site, calls.resolve(site, call, found))
+            file.add(site, calls.resolve(site, call, found), self._range(solved, site))
             self._doubt_answer(file, solved, site)
             for search in set(found.searches):
                 if search.is_called or search._replace(is_called=True) not in found.searches:
@@ -135,7 +140,7 @@ class Linker:
         uses = UseLinker(calls, self.names)
         for site in scan.uses:
             if (resolution := uses.resolve(site)) is not NOTHING:
-                file.add(site, resolution)
+                file.add(site, resolution, self._range(solved, site))
                 self._doubt_answer(file, solved, site)
             for name in self.solution.quoted(unit) if site.kind is CODE else ():
                 file.search(site, Search(name, ""), f"code that is run from a string could use `{name}`")
@@ -164,6 +169,12 @@ class Linker:
             for d in _in_order(unit)
         ]
         return Linked((), tuple(sorted(edges)), tuple(sorted(file.open_sites, key=lambda s: (s.line, s))), file.counts)
+
+    def _range(self, solved: Constraints, site: Site) -> str:
+        """A receiver that is unknown can only be what has escaped. One with no value at all could be anything."""
+        values = solved.known(site.receiver).values if site.member and self.program.followed else ()
+        is_outside = any(isinstance(value, Unknown | LibraryName) for value in values)
+        return HELD * (is_outside and not self.program.is_loosely_read(solved.unit))
 
     def _note_unstarted(self, hits: list[Hit]) -> None:
         for hit in hits:
@@ -206,6 +217,7 @@ class Linker:
         holder = program.holder(d)
         is_held = holder in solution.outside.held if program.followed else d.kind is NodeKind.METHOD
         is_duck = is_held and d.kind is NodeKind.METHOD and d.name in program.duck_methods
+        by_library = solution.overrides.implicit.get(d, "")
         escapes = solution.handed_over.get(d, "")
         if not escapes and program.followed and (exit := escaped.get(d)) and d.kind is not NodeKind.FIELD:
             how = f"{exit.way}: {exit.detail}" if exit.detail else exit.way
@@ -213,11 +225,12 @@ class Linker:
             escapes = reasons.escaped(where.path, where.line(exit.position if exit.path else d.start), how)
         return symbol._replace(
             implicit=d.implicit
-            or solution.overrides.implicit.get(d)
+            or (by_library if by_library != IF_HELD or is_held else "")
             or program.entry_points.get(d)
             or self._resumed(d)
             or _DUCK * is_duck,
             escapes=escapes or self._by_string(d, is_held=is_held),
+            kept=symbol.kept or _FOR_INTERFACE * (by_library == IF_HELD),
             aliases=" ".join(sorted(self._aliases.get(d, ()))),
             held=is_held and d.kind in (NodeKind.METHOD, NodeKind.FIELD),
         )

@@ -12,7 +12,7 @@ from lsp_indexer_graph.model import EXTERNAL, NodeKind
 
 from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit
-from ...flow.program import Program
+from ...flow.program import IF_HELD, Program
 from ...scan.facts import NOWHERE, Def
 from ..base import within
 from . import constraints
@@ -33,6 +33,8 @@ _STANDARD_METHODS = frozenset(
     "RemoteAddr SetDeadline SetReadDeadline SetWriteDeadline Enabled Handle WithAttrs WithGroup LogValue Visit "
     "Bounds At ColorModel RGBA Convert GobEncode GobDecode IsZero Public Sign Int63 Uint64 Seed".split()
 )
+
+_LOOKED_UP = (NodeKind.FUNCTION, NodeKind.VARIABLE)
 
 
 class GoProgram(Program):
@@ -153,12 +155,24 @@ class GoProgram(Program):
         name = method.name
         if not method.noted("receiver") or not name[:1].isupper():
             return ""
-        known = (
-            name in _STANDARD_METHODS or name.startswith(("Marshal", "Unmarshal")) or name in self._called_in_libraries
-        )
-        if known or name in self._library_interfaces(self._package(self.home[method])):
+        if name in _STANDARD_METHODS or name.startswith(("Marshal", "Unmarshal")):
             return "a library's interface has a method of this name, so the library may call it"
-        return ""
+        is_known = name in self._called_in_libraries or name in self._library_interfaces(
+            self._package(self.home[method])
+        )
+        return IF_HELD * is_known
+
+    def handed_over(self, symbol: Def) -> str:
+        """A package `main` can be built as a plug-in. One with no function `main` can be nothing else."""
+        scan = self.home[symbol].scan
+        if scan.package != "main" or scan.test or not symbol.public or symbol.kind not in _LOOKED_UP:
+            return ""
+        is_plugin = "plugin" in self.libraries or self._package(self.home[symbol]) not in self._programs
+        return "can be looked up in a plug-in" * is_plugin
+
+    @cached_property
+    def _programs(self) -> set[Package]:
+        return {self._package(start.unit) for start in self.starts() if start.name == "main"}
 
     def _library_interfaces(self, package: Package) -> frozenset[str]:
         """The methods of the interfaces in the libraries that this package imports."""

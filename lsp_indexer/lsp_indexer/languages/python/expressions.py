@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from tree_sitter import Node
@@ -273,6 +274,13 @@ class Expressions(Walker):
         elif text.isidentifier():
             self.strings.append(text)
         return exact(text)
+
+    def composed(self, pattern: str, pieces: Iterable[str | Expr], at: Node) -> Composed:
+        """`f"app.tasks.{name}"` can name anything in that module."""
+        if pattern[-2:] in (".*", ":*") and (dotted := _DOTTED.fullmatch(pattern[:-2])):
+            module = Imported(dotted[1], dotted[2])
+            self.scan.uses.append(Site(USE, dotted[2], self.start(at), self.owner, module, Note.STRING))
+        return super().composed(pattern, pieces, at)
 
     def _quoted_type(self, node: ast.expr, position: int) -> Expr:
         match node:
