@@ -9,12 +9,16 @@ or `@@word(server) names` for one server alone. A name is the end of an id.
     @@via V          an edge from this line has this `via`
     @@in A           the edges from this line start at A
     @@open KIND      this line has an open site of that kind, or `none`
+    @@entries A, B   this line declares exactly these entry points, such as `GET /orders` or `command sync`
+    @@asks A, ~B     this line sets off exactly these entry points; `~` marks an ambiguous edge
 
 On the line where a symbol starts:
 
     @@callers A ~B   `callers` gives exactly these; `~` marks one reached by dispatch
     @@gaps K L       that answer has exactly these kinds of gap; with none, it is complete
     @@impact A       `impact` includes these
+    @@reached A, B   and exactly these entry points
+    @@dead, @@alive  whether `orphans` lists it
     @@overrides A    exactly these `overrides` edges; likewise `@@extends`
     @@is KIND|test   the symbol's kind, or that it is a test
 
@@ -33,7 +37,7 @@ from support import projects
 MARKER = re.compile(r"@@(\w+)(?:\(([\w -]+)\))?((?: +(?!@@|\*/|-->)\S+)*)")
 CASES = [
     pytest.param(path, server, id=f"{path.stem}-{server}")
-    for path in sorted(Path(__file__).with_name("markers").glob("*.txt"))
+    for path in sorted(Path(__file__).with_name("markers").rglob("*.txt"))
     for server in path.read_text("utf-8").partition("\n")[0].removeprefix("servers:").split()
 ]
 
@@ -47,6 +51,11 @@ def mismatch(found, names):
     return None if matched else sorted(found)
 
 
+def other_than(words, found):
+    found = sorted(set(found))
+    return None if found == sorted(filter(None, " ".join(words).split(", "))) else found
+
+
 class Checker:
     """Each method returns None if its marker holds, and otherwise what it found."""
 
@@ -58,7 +67,10 @@ class Checker:
         return [
             (source, target, edge)
             for source, target, edge in self.graph.edges(data=True)
-            if edge["kind"] in kinds and self.graph.nodes[source]["file"] == file and str(line) in edge["lines"].split()
+            if edge["via"] != "handler"
+            and edge["kind"] in kinds
+            and self.graph.nodes[source]["file"] == file
+            and str(line) in edge["lines"].split()
         ]
 
     def own_targets(self, file, line, kind):
@@ -107,6 +119,25 @@ class Checker:
     def check_impact(self, file, line, names):
         found = projects.ids(self.index.impact(f"{file}:{line}").result["symbols"])
         return None if all(any(is_named(i, name) for i in found) for name in names) else found
+
+    def check_entries(self, file, line, names):
+        nodes = (node for _, node in self.graph.nodes(data=True) if node["kind"] == "entry")
+        return other_than(names, (n["qualname"] for n in nodes if (n["file"], n["start_line"]) == (file, line)))
+
+    def check_asks(self, file, line, names):
+        found = ((self.graph.nodes[t], edge["confidence"]) for _, t, edge in self.edges_at(file, line, "calls"))
+        return other_than(names, ("~" * (c == "ambiguous") + n["qualname"] for n, c in found if n["kind"] == "entry"))
+
+    def check_reached(self, file, line, names):
+        entries = self.index.impact(f"{file}:{line}").result["entries"]
+        return other_than(names, (self.graph.nodes[entry["id"]]["qualname"] for entry in entries))
+
+    def check_dead(self, file, line, names):
+        dead = projects.ids(self.index.orphans().result["orphans"])
+        return None if self.symbol(file, line) in dead else dead
+
+    def check_alive(self, file, line, names):
+        return None if self.check_dead(file, line, names) is not None else "it is listed"
 
     def check_overrides(self, file, line, names):
         return mismatch(self.leaving(self.symbol(file, line), "overrides"), names)

@@ -37,6 +37,7 @@ _INDEXES = """
 CREATE INDEX nodes_id ON nodes (id);
 CREATE INDEX nodes_name ON nodes (name);
 CREATE INDEX nodes_file ON nodes (file);
+CREATE INDEX nodes_entry ON nodes (entry) WHERE entry != '';
 CREATE INDEX edges_source ON edges (source);
 CREATE INDEX edges_target ON edges (target);
 CREATE INDEX open_name ON open_sites (name);

@@ -23,6 +23,7 @@ from .model import (
     Role,
     Symbol,
     Via,
+    language_group,
 )
 
 
@@ -175,6 +176,13 @@ class View:
     @cached_property
     def frameworks(self) -> list[str]:
         return json.loads(self.meta.get("frameworks") or "[]")
+
+    @cached_property
+    def applications(self) -> set[str]:
+        """The language groups that serve requests or run tasks, and so are taken to be no other project's library."""
+        query = """SELECT DISTINCT files.language FROM nodes JOIN files ON path = file
+            WHERE entry != '' AND entry IN ('route', 'page', 'rpc', 'task') AND NOT files.test"""
+        return {language_group(language) for (language,) in self.db.execute(query)}
 
     @cached_property
     def triggers(self) -> list[Opening]:

@@ -176,6 +176,7 @@ class GapFinder:
         owner, kind = self.view.parent(node.id), node.kind if node.kind in _MEMBERS else NodeKind.FUNCTION
         is_of_class = node.kind is NodeKind.METHOD and owner is not None and owner.kind is NodeKind.CLASS
         is_in_sight = is_of_class and not (node.held or node.escapes or self._is_out_of_date())
+        is_in_sight &= language_group(node.language) in self.view.applications  # a library's users can pass it in
         key = name, language_group(node.language), kind, is_in_sight
         if key not in self._by_name:
             self._by_name[key] = [*self._open_sites(*key), *self._unread_mentions(*key[:2])]

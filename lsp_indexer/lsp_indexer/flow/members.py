@@ -158,6 +158,8 @@ class Members(ClassMembers):
                 if None in meanings and (whole := self.program.whole_module(value.key)):
                     self._inherit(member := Member(Var()), name, self.frames.values(whole))
                     return member
+                if None in meanings and (rule := models.of_member(Shape.OBJECT, name)) and "self" in rule.takes_names:
+                    return Member(self._by_rule(rule, value))
                 found = [self.frames.values(meanings)]
                 found += [self.module_store(value, name)] if name in self.program.stored_names else []
                 if None in meanings and self.program.missing_method:
@@ -197,7 +199,7 @@ class Members(ClassMembers):
         self.on_wild(name)
         if value is pool.some_module:
             self.on_export(name)
-        found = pool.data if value is pool.data else pool.unknown
+        found = pool.data if value is pool.data and name not in self.program.stored_names else pool.unknown
         if value is pool.foreign and not self.program.models.knows_method(name):
             found = pool.foreign
         elif isinstance(value, LibraryName | LibraryObject):

@@ -131,6 +131,17 @@ class Selecting(Operations):
 
         return self._each(functions, "declared", found)
 
+    def op_defaults(self, functions: Var) -> Var:
+        """What the optional parameters of these functions hold."""
+
+        def found(value: Value) -> list[Var]:
+            if not isinstance(value, Definition | Method) or class_of(value):
+                return [self.network.constant(value)]
+            pairs = zip(value.symbol.params, self.lookups.frames.of(value.symbol).params, strict=True)
+            return [var for parameter, var in pairs if parameter.optional]
+
+        return self._each(functions, "defaults", found)
+
     def op_modules(self, names: Var) -> Var:
         """The modules that these strings name, and no other."""
         return self.op_module(self._select(names, "spelt", lambda v: isinstance(v, Text) and bool(v.text.strip("*"))))

@@ -15,6 +15,7 @@ from ..flow.network import Value
 from ..flow.selecting import class_of
 from ..flow.values import Made
 from ..link.findings import Target
+from ..project.source_text import words
 from ..scan.facts import IMPLICIT, NOWHERE, Def, Scan
 from ..scan.text import digest
 from . import holes, paths
@@ -26,6 +27,7 @@ from .wording import Wordings
 
 _BY_PATH = (EntryKind.ROUTE, EntryKind.PAGE)
 _BY_OBJECT = (EntryKind.COMMAND, EntryKind.EVENT)
+_LISTENERS = ("onmessage", "onconnect")  # of a worker
 _OF_ERRORS = 4  # parameters, by which Express tells middleware that runs after a route has failed
 
 
@@ -129,7 +131,8 @@ class Entries:
             if not (files := self._loaded(unit, part)):
                 return None
             name = handler = files[0]
-            targets += [_calls(file, Via.HANDLER) for file in files]
+            defs = (d for file in files for d in self._program.units[file].scan.defs if d.name in _LISTENERS)
+            targets += [_calls(one, Via.HANDLER) for one in (*files, *(d.id for d in defs))]
         return _Draft(unit.scan, unit.scan.line(position), part.kind, name, handler, targets, inline, part, way)
 
     def _loaded(self, unit: Unit, part: Part) -> list[str]:
@@ -175,8 +178,9 @@ class Entries:
         for symbol in {symbol for draft in drafts for symbol in draft.inline}:
             scan = self._program.home[symbol].scan
             start = Source(scan.path, self._id(symbol), scan.line(symbol.start))
-            surface.inlines.append(Inline(source, start, scan.line(symbol.end)))
-            bodies.append(b"".join(scan.text[symbol.start_byte : symbol.end_byte].split()))
+            text = scan.text[symbol.start_byte : symbol.end_byte]
+            surface.inlines.append(Inline(source, start, scan.line(symbol.end), words(text.decode())))
+            bodies.append(b"".join(text.split()))
         for target in targets:
             surface.link(source, target)
         for draft in drafts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -38,7 +39,7 @@ def joined(
 
 
 def _copy(handler: Inline, record: FileRecord, into: Surface) -> None:
-    entry, start, last_line = handler
+    entry, start, last_line, words = handler
 
     def moved(line: int) -> int:
         return line if entry.file == start.file else entry.line
@@ -46,8 +47,9 @@ def _copy(handler: Inline, record: FileRecord, into: Surface) -> None:
     for edge in record.edges:
         if edge.source == start.owner and edge.kind in _OF_CODE and not edge.target.startswith(EXTERNAL):
             target = Target(edge.target, edge.kind, edge.confidence, edge.via, edge.direct)
+            is_own = edge.kind is EdgeKind.CALLS or re.split(r"::|\.", edge.target)[-1] in words
             for line in map(int, edge.lines.split()):
-                if start.line <= line <= last_line:
+                if start.line < line < last_line or (is_own and line in (start.line, last_line)):
                     into.link(entry._replace(line=moved(line)), target)
     inside = (site for site in record.open_sites if site.owner == start.owner and start.line <= site.line <= last_line)
     into.open_sites[entry.file].update(site._replace(owner=entry.owner, line=moved(site.line)) for site in inside)

@@ -39,12 +39,12 @@ def normal(path: str) -> str:
 
 
 def shown(path: str) -> str:
-    return re.sub(r"(\{(?:\w+|\?))[*?]\}", r"\1}", path.replace("{*}", ""))
+    return re.sub(r"(\{(?:\w+|\?))[*?]\}", r"\1}", path)
 
 
 def method_of(text: str | None) -> str:
-    """`post`, `MethodPost` and `POST /orders` all give POST."""
-    word = (text or "").partition(" ")[0].upper().removeprefix("METHOD")
+    """`post` and `POST /orders` both give POST."""
+    word = (text or "").partition(" ")[0].upper()
     return word if word in METHODS else "DELETE" if word == "DEL" else ANY
 
 
@@ -68,7 +68,7 @@ def of_go_pattern(text: str) -> str:
     """net/http's. One that ends with a slash also matches all below it."""
     path = text.rpartition(" ")[2]
     path = path[path.find("/") :] if not path.startswith(HOLE) else path
-    return path.removesuffix("{$}") + "{*}" * path.endswith("/")
+    return path.removesuffix("{$}") + "*" * path.endswith("/")
 
 
 def of_file(text: str) -> str:

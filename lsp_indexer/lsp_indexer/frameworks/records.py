@@ -68,6 +68,7 @@ class Inline(NamedTuple):
     entry: Source
     start: Source
     last_line: int
+    words: frozenset[str]  # in its text, by which it is told from its neighbours on a line
 
 
 class Quoted(NamedTuple):

@@ -13,7 +13,7 @@ from ..flow.solver import Solution
 from ..flow.values import Definition, Instance, Made, Method, Partial
 from ..link.findings import Target, findings
 from ..scan import terms
-from ..scan.facts import NOWHERE, Def
+from ..scan.facts import NOWHERE, Def, Note
 from ..scan.written import within
 from .choices import Choices, Narrowing
 
@@ -79,16 +79,21 @@ class Running:
                 found[symbol] = found.get(symbol, True) and hit.exact
         made = (value.cls for value in allowed if isinstance(value, Instance) and owners)
         found |= {cls: True for cls in made if self._program.base_rules(cls)}  # its library's code does the rest
+        calls = (unit.scan.calls[term.site] for term in written if isinstance(term, terms.Result))
+        tags = (site.args[0] for site in calls if site.note is Note.FACTORY and site.args)
+        elements = {d for tag in tags if tag for d in self._named(unit, tag)}
         wrapped = (d for term in written for d in self._named(unit, term) if d not in left_out)
-        spelt = [d for d in dict.fromkeys((*wrapped, *own)) if d.id and (d in found or self._is_wrapped(d))]
+        spelt = [d for d in dict.fromkeys((*wrapped, *own)) if d.id and (d in found or self._is_wrapped(d, elements))]
         hooks = [self._hooks[value] for value in allowed if value in self._hooks]
         return Run(spelt, found, [d for d in own if not d.id], hooks)
 
-    def _is_wrapped(self, symbol: Def) -> bool:
+    def _is_wrapped(self, symbol: Def, elements: set[Def]) -> bool:
         """Whether it is code that something else may stand in for, as a decorator's wrapper does."""
         if symbol.kind is NodeKind.VARIABLE:
             values = self._solution.frames.value(symbol).values
             return any(isinstance(value, Definition | Method | Partial) for value in values)
+        if symbol.kind is NodeKind.CLASS:
+            return symbol in elements
         return symbol.kind in (NodeKind.FUNCTION, NodeKind.METHOD) and symbol.role is not Role.ACCESSOR
 
     def _named(self, unit: Unit, term: terms.Term) -> list[Def]:

@@ -28,6 +28,7 @@ Atom: TypeAlias = str | Place | Value | None
 _IS_ID = re.compile(r"(.*_)?(id|pk|uuid)|.*[a-z](Id|ID)|ID|Id")
 _DEEPEST = 40
 _MOST_STEPS = 30_000
+_OF_LIBRARIES = (LibraryObject, LibraryName)
 _KNOWN = (Definition, Instance, LibraryName, ModuleValue, Record, Tracked)
 
 
@@ -166,8 +167,9 @@ class Strings:
     # Members and items
 
     def _member_of(self, unit: Unit, base: Expr, name: str, choices: Choices) -> list[Found]:
-        objects = (value for value in self.solution.files[unit].known(base).values if isinstance(value, LibraryObject))
-        for rule in filter(None, (self.program.models.of_member(value.type, name) for value in objects)):
+        values = self.solution.files[unit].known(base).values
+        names = (v.type if isinstance(v, LibraryObject) else v.name for v in values if isinstance(v, _OF_LIBRARIES))
+        for rule in filter(None, (self.program.models.of_member(owner, name) for owner in names)):
             if rule.attribute and rule.text:
                 return self.worded(Wording(rule.wording, {}, None), choices)
         owners = self.atoms(unit, base, choices)
@@ -194,9 +196,7 @@ class Strings:
                 own = [e.value for e in entries if name in (e.label, getattr(e.key, "text", None))]
                 mixed_in = [e.value.value for e in entries if isinstance(e.value, terms.Spread)]
                 found = self.each(unit, own, choices) or self.member(self.each(unit, mixed_in, choices), name)
-                is_placed = any(
-                    not e.label and e.key is None and not isinstance(e.value, terms.Spread) for e in entries
-                )
+                is_placed = isinstance(owner.term, terms.Made) and any(not entry.label for entry in entries)
                 return found or (self._placed(unit, owner.term, name, choices) if is_placed else [Found(None, choices)])
             case Record(unit=Unit() as unit):
                 scope = unit.scan.scopes[owner.scope]
@@ -211,8 +211,6 @@ class Strings:
                 found = self._meant(meanings or program.find(cls, name), choices)
                 found += self._stored(lambda value: class_of(value) in related, name, choices)
                 return found or [Found(HOLE if isinstance(owner, Instance) else None, choices)]
-            case LibraryName() if name[:1].isupper() and not name.isupper():
-                return [Found(self.solution.pool.library_name(f"{owner.name}.{name}"), choices)]
             case str() if owner not in (HOLE, OPAQUE):
                 return [Found(None, choices)]
         return [Found(HOLE, choices)]

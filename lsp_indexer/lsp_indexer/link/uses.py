@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Openness, Role, Via
 
 from ..flow.names import Library, Meanings, definitions
 from ..flow.program import Program
 from ..flow.values import LibraryObject, Record, Unknown
-from ..scan.facts import STORE, USE, Def, Note, Site, Trait
+from ..scan.facts import BASE, STORE, USE, Def, Note, Site, Trait
 from ..scan.terms import Imported, Super
 from .calls import CallLinker
 from .findings import FEW, NOTHING, Resolution, SiteClass, Target, findings
@@ -51,6 +53,8 @@ class UseLinker:
         self.unit = calls.unit
 
     def resolve(self, site: Site) -> Resolution:
+        if site.kind is BASE and site.member and site.name in self.program.accessor_names:
+            site = replace(site, kind=USE, note=Note.NONE)
         if site.kind is not USE and site.kind is not STORE:
             return NOTHING
         if site.note is Note.KEY:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from . import terms
-from .facts import Note, Scan
+from .facts import Scan
 from .terms import Expr
 
 
@@ -23,6 +23,6 @@ def within(scan: Scan, *exprs: Expr) -> Iterator[Expr]:
                 pending += [binding.expr for bound in scan.scopes[scope].bindings.values() for binding in bound]
             case terms.Result(number):
                 site = scan.calls[number]
-                pending += [*site.args, *(value for _, value in site.keywords), *[site.expr] * (site.note is Note.JSX)]
+                pending += [*site.args, *(value for _, value in site.keywords)]
             case terms.Spread(value) | terms.Typed(value=value) | terms.Awaited(value):
                 pending.append(value)
