@@ -152,8 +152,8 @@ class View:
         return dict(self.db.execute("SELECT path, sha256 FROM files"))
 
     def inputs(self) -> dict[str, str]:
-        """The hash of each source, manifest and possible template that was indexed."""
-        return self.hashes() | self.manifests() | json.loads(self.meta.get("templates") or "{}")
+        """The hash of each source, template and manifest that was indexed."""
+        return self.hashes() | self.manifests()
 
     def manifests(self) -> dict[str, str]:
         return json.loads(self.meta.get("manifests") or "{}")

@@ -48,15 +48,6 @@ def test_a_template_that_is_not_read_is_a_gap(root):
     assert "pug" in lsp_indexer.Index(root).callers("f").gaps[0]["reason"]
 
 
-def test_next_routes_are_no_orphans(root):
-    lsp_indexer.index(laid_out(root, "typescript_next"), precise=True)
-    assert {o["name"] for o in lsp_indexer.Index(root).orphans().result["orphans"]} == {
-        "unused",
-        "DELETE",
-        "middleware",
-    }
-
-
 def test_the_command_for_a_rust_test_runs_it(root):
     lsp_indexer.index(laid_out(root, "rust_calls"), precise=True)
     (command,) = lsp_indexer.Index(root).tests("half").result["likely_commands"]

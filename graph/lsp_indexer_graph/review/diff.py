@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
-from ..model import FUNCTIONS, Coverage, NodeKind, Role
+from ..model import FUNCTIONS, Coverage, EntryKind, NodeKind, Role
 from ..reports import capped, ref
 from ..view import Node, View
 from .reports import BrokenCaller, CallChange, ChangedSymbol, Diff
@@ -119,7 +119,9 @@ class Comparison:
         return old is None or _content(old) != _content(self.new[change["id"]])
 
     def _goes_with_owner(self, change: ChangedSymbol) -> bool:
-        """A field that was added, removed or moved with its class is no news."""
+        """A field that was added, removed or moved with its class is no news. Nor is that `main` is an entry point."""
+        if (self.new.get(change["id"]) or self.old[change["id"]]).entry is EntryKind.MAIN:
+            return True
         if change["kind"] != NodeKind.FIELD or change["change"] == "modified":
             return False
         if change["change"] == "moved":

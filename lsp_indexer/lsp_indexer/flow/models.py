@@ -38,7 +38,7 @@ TEXT_FUNCTIONS = {
         "route_of".split(),
         1,
     ),
-    **dict.fromkeys("when unless member filled cut joined".split(), 2),
+    **dict.fromkeys("when unless member filled blanked joined".split(), 2),
 }
 
 

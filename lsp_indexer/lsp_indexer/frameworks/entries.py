@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from lsp_indexer_graph import reasons
@@ -90,7 +91,11 @@ class Entries:
         declared, constant = self._solution.frames.declared, self._solution.network.constant
         own = [(value, part) for value, part in self._mounts.parts.items() if part.before]
         amended = [part for part in declared.amendments if part.before]
+        own += [(v, replace(p, before=p.runs)) for v, p in self._mounts.parts.items() if self._is_wrapper(p)]
         return [*declared.covers, *amended, *(Part(p.at, within=constant(value), before=p.before) for value, p in own)]
+
+    def _is_wrapper(self, part: Part) -> bool:
+        return part.kind is EntryKind.ROUTE and self._mounts.is_mount(part)
 
     def _key(self, value: Value) -> object:
         """The one object of a type stands for all of that type."""
@@ -107,9 +112,8 @@ class Entries:
         return [*run.targets(via), *(target for one in inner for target in one.targets(Via.MIDDLEWARE))]
 
     def _draft(self, part: Part, way: Way) -> _Draft | None:
-        assert part.value is not None
         unit, run = self._program.units.get(part.at.path), self.running.of(part, part.runs, way.choices)
-        if unit is None or (part.kind in _BY_PATH and run.main is None and self._mounts.holds_routes(part.value)):
+        if unit is None or self._is_wrapper(part):
             return None
         classes = [cls for step in way.steps if (cls := class_of(step.value))]
         main = run.main or next(reversed(classes), None)

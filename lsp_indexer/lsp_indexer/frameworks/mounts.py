@@ -16,6 +16,7 @@ from ..flow.network import Value
 from ..flow.selecting import class_of
 from ..flow.traces import Call
 from ..flow.values import Definition, LibraryObject, Made, Unknown
+from ..scan.written import within
 from .choices import Choices, Narrowing, Place
 from .holes import HOLE, has_holes
 from .wording import Row, Wordings
@@ -86,10 +87,19 @@ class Mounts:
             self._links[value].append(_Link(parent, part.at))
             self.children[parent].add(value)
         for held, has_prefix in ((part.holds, True), (part.mounts, False)):
-            wanted = (one for one in held.values if isinstance(one, Made) or (class_of(one) and not part.kind))
+            wanted = [one for one in held.values if isinstance(one, Made) or (class_of(one) and not part.kind)]
+            wanted += self._wrapped(part) if held.values and not wanted else ()
             for child in map(self._vertex, wanted):
                 self._links[child].append(_Link(value, part.at, True, has_prefix))
                 self.children[value].add(child)
+
+    def _wrapped(self, part: Part) -> set[Value]:
+        """The routers that are written inside other calls, as `api` is in `mount("/api", logged(api))`."""
+        if (unit := self._program.units.get(part.at.path)) is None or part.at.site is None:
+            return set()
+        known, written = self._wordings.solution.files[unit].known, within(unit.scan, *part.at.site.args, names=True)
+        found = {value for term in written for value in known(term).values if value in self.parts}
+        return {value for value in found if not self.parts[value].kind} - part.within.values - {part.value}
 
     def _vertex(self, value: Value) -> Value:
         return self._pool.definition(cls, True) if (cls := class_of(value)) else value
@@ -102,8 +112,11 @@ class Mounts:
             seen.update(self.children.get(current, ()))
         return frozenset(seen)
 
-    def holds_routes(self, value: Value) -> bool:
-        return any(isinstance(child, Made) for child in self.children.get(value, ()))
+    def is_mount(self, part: Part) -> bool:
+        """Whether what looks like a route only leads on to others, which may be a library's."""
+        below = self._below(part.value) if part.value in self.children else ()
+        has_routes = any(value in self.parts and self.parts[value].kind for value in below)
+        return has_routes or any(isinstance(value, Made) for value in part.holds.values)
 
     def ways(self, value: Value) -> list[Way]:
         return self._ways_to(value, frozenset())

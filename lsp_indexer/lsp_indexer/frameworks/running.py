@@ -53,9 +53,9 @@ class Running:
         self._hooks = {part.value: part for part in solution.frames.declared.hooks}
 
     def of(self, part: Part, runs: Runs | None, choices: Choices, *, owners: bool = True) -> Run:
-        """With `owners`, the function that made an anonymous one stands for it."""
+        """With `owners`, as for a handler, a function that wraps another or makes an anonymous one counts too."""
         unit = self._program.units.get(part.at.path)
-        if runs is None or unit is None:
+        if runs is None or unit is None or not (owners or runs.given.values):
             return Run([], {}, [], [])
         values = runs.given.values
         allowed = {value for value in values if self._narrowing.allows(choices, value)}
@@ -64,7 +64,7 @@ class Running:
         file = self._solution.files[unit]
         written = [
             term
-            for term in within(unit.scan, *runs.terms, *rows[-1:])
+            for term in within(unit.scan, *runs.terms, *rows[-1:], calls=owners)
             if term and all(self._narrowing.allows(choices, v) for v in file.known(term).values if symbol_of(v))
         ]
         written.sort(key=lambda term: getattr(term, "position", 0))

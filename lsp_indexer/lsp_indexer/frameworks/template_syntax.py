@@ -34,10 +34,6 @@ _GO = re.compile(r"\{\{-?\s*(\.[A-Z }]|\$\w*[. ]|(range|end|define|template|with
 _LOADING = frozenset(("extends", "include", "import", "from", "template", "block"))
 
 
-def has_syntax(text: str) -> bool:
-    return ("{{" in text and "}}" in text) or ("{%" in text and "%}" in text)
-
-
 def is_go(text: str) -> bool:
     return _GO.search(text) is not None
 

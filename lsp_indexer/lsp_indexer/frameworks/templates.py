@@ -42,17 +42,14 @@ class Template(NamedTuple):
 
 
 def read(tree: Tree, hashes: Mapping[str, str]) -> list[Template]:
-    """Those of the files that may be templates which have a template's syntax."""
     groups, found = set(tree.sources.values()), list[Template]()
-    for path in tree.templates:
+    for path in sorted(tree.templates.intersection(hashes)):
         try:
             text = decode(tree.read(path), "").replace("\r\n", "\n")
         except OSError:
-            text, flaw = "{{}}", Cause.UNREADABLE
+            text, flaw = "", Cause.UNREADABLE
         else:
             flaw = Cause.TOO_LARGE if tree.status[path].st_size > MAX_FILE_BYTES else None
-        if not template_syntax.has_syntax(text):
-            continue
         is_go = "go" in groups and ("python" not in groups or template_syntax.is_go(text))
         record = FileRecord(path, _LANGUAGES["go" if is_go else "python"], Coverage.PRECISE, sha256=hashes[path])
         if flaw:

@@ -96,6 +96,10 @@ class Triggers:
         fit, entries = matches
         if request.certainty is Certainty.VISIT and fit is not Fit.WHOLE:
             return
+        if request.certainty is Certainty.OUTWARD:  # a route that takes any URL is no sign that this one is ours
+            entries = tuple(entry for entry in entries if "*}" not in entry.path and fit <= Fit.END) or (
+                entries * (fit is Fit.LONGER and "://" in ask.text)
+            )
         is_link, is_wide = request.certainty is Certainty.LINK, matches == _UNKNOWN or len(entries) > _MOST
         is_sure = (
             fit <= (Fit.WHOLE if request.in_tests else Fit.END)

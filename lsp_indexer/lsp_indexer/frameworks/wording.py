@@ -21,7 +21,7 @@ from .strings import Atom, Found, Strings, TooManyError
 
 _VERB = re.compile(r"%[-+# 0-9.]*[a-zA-Z]")
 _OF_TEXT: dict[str, Callable[[str], str | None]] = {
-    "labelled": lambda text: LABEL + text.replace(OPAQUE, HOLE) + LABEL_END,
+    "labelled": lambda text: text if LABEL in text or "/" in text else LABEL + text.replace(OPAQUE, HOLE) + LABEL_END,
     "lower": str.lower,
     "dashed": lambda text: text.lower().replace("_", "-"),
     "word": lambda text: text.strip().partition(" ")[0],
@@ -139,8 +139,11 @@ class Wordings(Strings):
             return [one for one in found if one.atom is not None and not any(map(has_holes, keys))]
         if not isinstance(atom, str):
             return [Found(HOLE, choices)]
-        if function == "cut":
-            return [Found(atom.replace(text, "") if isinstance(text, str) else atom, c) for text, c in second(choices)]
+        if function == "blanked":
+            return [
+                Found(atom.replace(text, HOLE) if isinstance(text, str) and text and not has_holes(text) else HOLE, c)
+                for text, c in second(choices)
+            ]
         lists = second(choices)
         if function == "filled":
             between = _VERB.split(atom)

@@ -231,7 +231,6 @@ class Indexer:
             "servers": {server: version for server, version, _ in asked},
             "flags": request.flags,
             "manifests": {path: survey.hashes[path] for path in tree.manifests},
-            "templates": {path: survey.hashes[path] for path in tree.templates},
             "left_out": tree.left_out,
             "unread": tree.unread,
             "runners": {

@@ -41,8 +41,9 @@ def _share(number: int, count: int, scans: dict[str, Scan]) -> set[str]:
 
 
 def sources_of(graph: Graph) -> dict[str, str]:
-    others = (json.loads(graph.meta.get(key) or "{}") for key in ("manifests", "templates"))
-    return {path: record.sha256 for path, record in graph.files.items()} | {p: h for o in others for p, h in o.items()}
+    return {path: record.sha256 for path, record in graph.files.items()} | json.loads(
+        graph.meta.get("manifests") or "{}"
+    )
 
 
 def joined(shards: list[tuple[str, Graph]], checkout: dict[str, str]) -> Graph:

@@ -45,7 +45,7 @@ class Tree:
         self.root = root
         self.sources: dict[str, str] = {}  # path -> language
         self.manifests: dict[str, str] = {}  # path -> language group
-        self.templates: list[str] = []  # the files that may be, by their names
+        self.templates: set[str] = set()  # the files that may be, by their names
         self.left_out: dict[str, str] = {}  # path -> why
         self.unread: dict[str, Counter[str]] = defaultdict(Counter)  # by language, how many files each folder has
         self._extensions = file_types.extensions()
@@ -94,7 +94,7 @@ class Tree:
             self.status[path] = status
             (self.sources if language else self.manifests)[path] = language or group or ""
         elif stat.S_ISREG(status.st_mode) and is_template:
-            self.templates.append(path := printable(path))
+            self.templates.add(path := printable(path))
             self.status[path] = status
 
     def _is_usable(self, folder: str) -> bool:
@@ -141,6 +141,10 @@ class Tree:
             return decode(self.read(path, limit), "")
         except OSError:
             return ""
+
+    def counts(self, path: str) -> bool:
+        """Whether a file in `status` is an input of the graph. A page with no template's syntax is none."""
+        return path not in self.templates or file_types.is_template(self._text(path))
 
     def head(self, path: str) -> str:
         return self._text(path, 1 << 14).replace("\r\n", "\n")

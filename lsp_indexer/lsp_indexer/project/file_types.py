@@ -74,6 +74,7 @@ _MANIFESTS = {
 }
 
 
+_OUR_PAGE = '<meta name="generator" content="lsp-indexer">'
 _TEMPLATE = re.compile(
     r".*\.(html?|xhtml|jinja2?|j2|djhtml|tmpl|tpl|gohtml|gotmpl|gotxt)|"
     r"(.*/)?(templates?|jinja2)/.*\.(txt|xml|md|rst|json|ya?ml|toml|ini|conf|cfg|csv|css|svg|sql|eml|email|mjml|tex|ics)"
@@ -82,6 +83,12 @@ _TEMPLATE = re.compile(
 
 def may_be_template(path: str) -> bool:
     return _TEMPLATE.fullmatch(path) is not None
+
+
+def is_template(text: str) -> bool:
+    """Of a file that may be one by its name. Our own offline page can quote anything."""
+    has_syntax = ("{{" in text and "}}" in text) or ("{%" in text and "%}" in text)
+    return has_syntax and _OUR_PAGE not in text[:1000]
 
 
 def known_servers() -> dict[str, config.ServerConfig]:

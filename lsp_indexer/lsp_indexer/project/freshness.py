@@ -17,6 +17,7 @@ from .source_text import MAX_FILE_BYTES, decode, words
 
 # A file can change twice within one tick of the file system's clock, so a newer time proves nothing.
 SETTLED_NS = 2_000_000_000
+_NO_INPUT = "-"
 
 
 class Hashes:
@@ -27,7 +28,7 @@ class Hashes:
             self._known = {key: value for key, value in json.loads(path.read_bytes()).items() if isinstance(value, str)}
 
     def of(self, tree: Tree) -> dict[str, str]:
-        """Of every source, manifest and possible template; "" for one that cannot be read."""
+        """Of every source, manifest and template; "" for one that cannot be read."""
         settled = time.time_ns() - SETTLED_NS
         hashes: dict[str, str] = {}
         known: dict[str, str] = {}
@@ -38,7 +39,7 @@ class Hashes:
             if max(status.st_mtime_ns, status.st_ctime_ns) < settled:
                 known[path] = stamp + hashes[path]
         self._known = known
-        return hashes
+        return {path: digest for path, digest in hashes.items() if digest != _NO_INPUT}
 
     def save(self) -> None:
         with suppress(OSError):
@@ -46,6 +47,8 @@ class Hashes:
 
 
 def _hash(tree: Tree, path: str) -> str:
+    if not tree.counts(path):
+        return _NO_INPUT
     try:
         with open(tree.absolute(path), "rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -130,7 +130,9 @@ class _Builder:
         root = self._scratch() / (self.state.root.name or "root")
         self._lay_out(root, contents)
         tree = Tree(root, self.request.settings)
-        wanted = {path: hashlib.sha256(tree.read(path, 1 << 40)).hexdigest() for path in tree.status}
+        wanted = {
+            path: hashlib.sha256(tree.read(path, 1 << 40)).hexdigest() for path in filter(tree.counts, tree.status)
+        }
         kept = self.state.folder / f"{name}.graphml"
         for storage in (self.index, *(stored(p) for p in (*snapshots, kept) if p.is_file() and not p.is_symlink())):
             with suppress(IndexerError):
