@@ -53,6 +53,13 @@ class Node(NamedTuple):
     handler: str
     kept: str
 
+    @classmethod
+    def of_new_file(cls, path: str, language: str) -> Node:
+        """Stands for a file that the graph does not have yet."""
+        blank = cls._make(("",) * len(cls._fields))._replace(public=False, test=False, held=False)
+        named = blank._replace(file=path, id=path, name=path, qualname=path, language=language, kind=NodeKind.FILE)
+        return named._replace(start_line=1, end_line=1, role=Role.NONE, entry=EntryKind.NONE)
+
 
 class Opening(NamedTuple):
     """An open site, with the file that holds it."""

@@ -179,3 +179,15 @@ def test_skipped_files_do_not_choke_the_server(root, server, extension):
     result = lsp_indexer.index(projects.write(root, files | MANIFESTS), precise=True, servers=[server]).result
 
     assert result["failures"] == [] and projects.states(root)[f"fine.{extension}"] == "precise"
+
+
+def test_a_library_outside_the_root_can_import_another(root):
+    site = root.parent / "env/lib/python3.12/site-packages"
+    library = "from inner import Client\n\ndef connect() -> Client: ...\n"
+    projects.write(site, {"outer.py": library, "inner.py": "class Client:\n    def send(self): ...\n"})
+    projects.write(root.parent, {"env/pyvenv.cfg": "home = /usr/bin\n"})
+    projects.write(root, {"a.py": "import outer\nouter.connect().send()\n", "lsp-indexer.toml": 'venv = "../env"'})
+
+    lsp_indexer.index(root, precise=True, servers=["pyright"])
+
+    assert ("a.py", "external::python::inner.Client.send", "2") in projects.extracted(root)

@@ -11,6 +11,7 @@ from ..reports import GapCause
 from ..view import View
 
 _RULE = "Give {} a rule in the `libraries` setting; see docs/frameworks.md."
+_HANDED = "may be called by {}"
 _NO_RULE = "No rule helps. Each gap names its place, and a declared type or a spelt name there often closes it."
 
 
@@ -27,7 +28,7 @@ def gap_causes(view: View, folder: str) -> list[GapCause]:
         ):
             name = reasons.library_in(text)
             library = re.match(r"[^/]*\.[^/]*(/[^/.]+){1,2}|(@[^/]+/)?[^/.]*", name)
-            key = (text.replace(name, library[0]), library[0]) if name and library else (text, "")
+            key = (_HANDED.format(library[0]), library[0]) if name and library else (text, "")
             symbols[key].add(node.id)
             places[key].append(name or (f"{exit.file}:{exit.line}" if exit else node.id))
     return [

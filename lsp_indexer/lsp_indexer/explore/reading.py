@@ -23,6 +23,8 @@ _FOLDS = {"python": b"...  # %d lines", "ruby": b" ... end  # %d lines", "lua": 
 def _scan(tree: Tree, node: Node) -> Scan:
     from ..pipeline.scan_workers import scan
 
+    if node.file in tree.templates:
+        return Scan(node.file, node.language, "")
     if node.file not in tree.sources:
         raise IndexerError("not_found", f"{node.id} has no source here.", "If it has moved, run `lsp-indexer update`.")
     found = scan(tree.absolute(node.file), node.file, tree.sources[node.file], "")
@@ -41,11 +43,13 @@ def _today(scan: Scan, node: Node) -> Def:
 
 
 def _by_lines(tree: Tree, view: View, scan: Scan, node: Node) -> Excerpt:
-    """For a file that no grammar reads whole, and so only while it is as it was indexed."""
+    """For what no grammar reads as one piece, and so only while its file is as it was indexed."""
     if node.kind != NodeKind.FILE and scan.sha256 != view.file(node.file).sha256:
         raise IndexerError("not_found", f"{node.file} has changed since it was indexed.", "Run `lsp-indexer update`.")
     lines = decode(tree.read(node.file), scan.language).replace("\r\n", "\n").rstrip().split("\n")
     first, last = (1, len(lines)) if node.kind == NodeKind.FILE else (node.start_line, node.end_line)
+    if node.kind is NodeKind.ENTRY:  # with the handler that is written in place
+        last = max([last, *(scan.line(d.end) for d in scan.defs if not d.id and scan.line(d.start) == first)])
     text = "\n".join(lines[first - 1 : last])
     return Excerpt(
         id=node.id, kind=plain(node.kind), name=node.name, file=node.file, line=first, end_line=last, text=text
@@ -53,7 +57,7 @@ def _by_lines(tree: Tree, view: View, scan: Scan, node: Node) -> Excerpt:
 
 
 def _excerpt(tree: Tree, view: View, scan: Scan, node: Node, collapse: bool) -> Excerpt:
-    if not scan.scopes or (scan.suffix and node.kind == NodeKind.FILE):
+    if not scan.scopes or node.kind is NodeKind.ENTRY or (scan.suffix and node.kind == NodeKind.FILE):
         return _by_lines(tree, view, scan, node)
     text, symbol = scan.text, None if node.kind == NodeKind.FILE else _today(scan, node)
     start = text.rfind(b"\n", 0, symbol.start_byte) + 1 if symbol else 0
@@ -73,7 +77,17 @@ def _excerpt(tree: Tree, view: View, scan: Scan, node: Node, collapse: bool) -> 
     )
 
 
+def _with_handler(view: View, node: Node) -> list[Node]:
+    """An entry point is shown by its declaration and its handler, unless one holds the other."""
+    handler = view.find(node.handler) if node.handler else None
+    if handler is None or (handler.kind is NodeKind.FILE and handler.file == node.file):
+        return [node]
+    is_inside = handler.file == node.file and handler.start_line <= node.start_line <= handler.end_line
+    return [handler] if is_inside else [node, handler]
+
+
 def source(tree: Tree, view: View, drift: Drift | None, nodes: list[Node], collapse: bool) -> Answer[Sources]:
+    nodes = [shown for node in nodes for shown in _with_handler(view, node)]
     scans = {file: _scan(tree, node) for file, node in {node.file: node for node in nodes}.items()}
     gaps = [gap(GapKind.UNREAD, file, None, scan.flaw) for file, scan in scans.items() if scan.flaw]
     return answer(
@@ -102,7 +116,8 @@ def find_text(tree: Tree, view: View, drift: Drift | None, query: str, filters: 
     fold = str if query != query.lower() else str.lower
     hits: list[Hit] = []
     gaps: list[Gap] = []
-    for path, language in tree.sources.items() if query else ():
+    templates = {path: view.files[path].language for path in sorted(tree.templates.intersection(view.files))}
+    for path, language in (tree.sources | templates).items() if query else ():
         if not filters.holds(path, language):
             continue
         try:
@@ -117,27 +132,7 @@ def find_text(tree: Tree, view: View, drift: Drift | None, query: str, filters: 
         # In a changed file the index's lines are wrong, so only the file is named.
         around = view.nodes("file = ? AND kind != 'file'", path) if not drift or path not in drift.paths else []
         around = [node for node in around if node.kind is not NodeKind.FIELD or filters.kind == NodeKind.FIELD]
-        file = view.find(path) or Node(
-            path,
-            language,
-            path,
-            NodeKind.FILE,
-            path,
-            path,
-            1,
-            1,
-            "",
-            "",
-            False,
-            False,
-            Role.NONE,
-            "",
-            "",
-            "",
-            "",
-            "",
-            False,
-        )
+        file = view.find(path) or Node.of_new_file(path, language)
         for number, line in enumerate(text.split("\n"), 1):
             if (column := fold(line).find(query)) >= 0:
                 node = next((n for n in reversed(around) if n.start_line <= number <= n.end_line), file)

@@ -70,9 +70,8 @@ class Program(Classes):
     missing_method = ""  # and when it lacks a member
     forwarding_methods: tuple[str, ...] = ()  # they are given the name of the member that is asked for
     iteration: tuple[tuple[str, str], ...] = ()  # the method that gives an iterator, and the one that advances it
-    standard_duck_methods: frozenset[str] = (
-        frozenset()
-    )  # the standard library calls them on any object that it is given
+    # The standard library calls these on any object that it is given.
+    standard_duck_methods: frozenset[str] = frozenset()
     text_type = ""
     template_libraries: frozenset[str] = frozenset()  # with one of them, its strings may be templates or name some
     # Types, by their last names.

@@ -61,9 +61,8 @@ class Entries:
         self._covering: set[Part] = set()
         self.claimed: set[Part] = set()  # the hooks that run for entry points
         self.handlers: dict[Def, set[Def]] = defaultdict(set)  # of each class, the methods that its entry points run
-        self.below: dict[object, set[str]] = defaultdict(
-            set
-        )  # by a value or a symbol, the entry points that it is part of
+        # By a value or a symbol, the entry points that it is part of.
+        self.below: dict[object, set[str]] = defaultdict(set)
 
     def add_all(self) -> None:
         covers = [(cover, self.running.of(cover, cover.before, {})) for cover in self._all_covers()]

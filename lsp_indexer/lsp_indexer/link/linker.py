@@ -34,6 +34,7 @@ from ..scan.facts import CALL, CODE, END, MODULE, NOWHERE, Def, Note, Scan, Site
 from ..scan.terms import Imported, Name
 from .calls import CallLinker
 from .findings import NOTHING, Resolution, SiteClass, Target, findings
+from .origins import Origins
 from .uses import UsedNames, UseLinker
 from .witnessed import witnessed_calls
 
@@ -96,9 +97,9 @@ class Linker:
         self.solution = solution
         self.program = solution.program
         self.names = UsedNames(self.program)
-        self._resumed_elsewhere: set[Def] = (
-            set()
-        )  # generators and coroutines whose result some caller keeps or hands on
+        self._origins = Origins(self.program)
+        # Generators and coroutines whose result some caller keeps or hands on.
+        self._resumed_elsewhere: set[Def] = set()
 
     def link_all(self) -> Iterator[tuple[Unit, Linked]]:
         escaped = exits.escaped(self.solution.outside)
@@ -220,7 +221,7 @@ class Linker:
         by_library = solution.overrides.implicit.get(d, "")
         escapes = solution.handed_over.get(d, "")
         if not escapes and program.followed and (exit := escaped.get(d)) and d.kind is not NodeKind.FIELD:
-            how = f"{exit.way}: {exit.detail}" if exit.detail else exit.way
+            how = self._origins.how(exit)
             where = program.units.get(exit.path, program.home[d]).scan
             escapes = reasons.escaped(where.path, where.line(exit.position if exit.path else d.start), how)
         return symbol._replace(

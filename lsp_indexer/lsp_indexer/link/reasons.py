@@ -10,10 +10,10 @@ from ..scan import scopes
 from ..scan.facts import NOWHERE, Site
 from ..scan.terms import Attr, Awaited, Defined, Element, Expr, Imported, Index, Name, Named, Part, Result, Typed
 
-_STEPS = 100
+STEPS = 100
 
 
-def _before(unit: Unit, expr: Expr) -> Expr:
+def before(unit: Unit, expr: Expr) -> Expr:
     match expr:
         case Attr(base) | Index(base) | Element(base) | Part(base) | Awaited(base) | Typed(base):
             return base
@@ -25,11 +25,11 @@ def _before(unit: Unit, expr: Expr) -> Expr:
 def why_unresolved(program: Program, unit: Unit, site: Site) -> str:
     """Go back along the receiver to the name that it all started from."""
     expr, answered = site.expr, False
-    for _ in range(_STEPS):
+    for _ in range(STEPS):
         if isinstance(expr, Named):
             answered = answered or len(unit.answers.get(expr.position, ())) > 1
         if not isinstance(expr, Name):
-            if (expr := _before(unit, expr)) is None:
+            if (expr := before(unit, expr)) is None:
                 break
             continue
         scope, bindings = scopes.find(unit.scan.scopes, expr.scope, expr.name, expr.position)
