@@ -17,7 +17,9 @@ FRAMEWORK = "framework"  # the detail is the base whose library makes instances,
 UNSEEN = "unseen"  # of an entry point
 INHERITED = "inherited"  # whatever uses a base can come by the class
 
-_LIBRARY = re.compile(r"(?:(?:library|decorator): |its base |it overrides |a method of |extends )([\w@][^\s,]*)")
+_LIBRARY = re.compile(
+    r"(?:(?:library|decorator): |its base |it overrides |override a method of |extends )([\w@][^\s,]*)"
+)
 _SENTENCES = {
     RUNNER: "the test runner calls it",
     ENTRY: "it is an entry point, {}",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from .. import reasons
 from ..paths import within
@@ -20,7 +20,7 @@ def gap_causes(view: View, folder: str) -> list[GapCause]:
     symbols: dict[tuple[str, str], set[str]] = defaultdict(set)
     places: dict[tuple[str, str], list[str]] = defaultdict(list)
     for node in view.nodes("kind IN ('function', 'method') AND (escapes != '' OR implicit != '')"):
-        if view.files[node.file].test or not within(node.file, folder):
+        if node.test or view.files[node.file].test or not within(node.file, folder):
             continue
         exit = reasons.exit_of(node.escapes)
         for text in filter(
@@ -36,9 +36,7 @@ def gap_causes(view: View, folder: str) -> list[GapCause]:
             reason=reason,
             library=library or None,
             symbols=len(symbols[reason, library]),
-            examples=sorted(set(places[reason, library]), key=lambda one: (-places[reason, library].count(one), one))[
-                :3
-            ],
+            examples=[place for place, _ in Counter(sorted(places[reason, library])).most_common(3)],
             remedy=_RULE.format(library) if library else _NO_RULE,
         )
         for reason, library in sorted(symbols, key=lambda key: (-len(symbols[key]), key))
