@@ -7,3 +7,12 @@
   pass_filenames: false
   always_run: true
   require_serial: true
+- id: lsp-indexer-check
+  name: lsp-indexer check
+  description: Refuse a commit that adds a chain of calls which the project's rules forbid.
+  entry: lsp-indexer check --staged --update
+  args: []
+  language: python
+  pass_filenames: false
+  always_run: true
+  require_serial: true

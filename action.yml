@@ -14,7 +14,8 @@ inputs:
     description: Fail below this percentage of call sites accounted for.
     default: ""
   fail-on:
-    description: Gates, separated by spaces. Any of untested, broken-callers, coverage-drop and risk=LEVEL.
+    description: >-
+      Gates, separated by spaces. Any of broken-callers, possibly-broken, rules, untested, coverage-drop and risk=LEVEL.
     default: broken-callers
   upload-sarif:
     description: Upload the findings to code scanning. Needs the permission security-events write.
@@ -64,9 +65,22 @@ runs:
       run: |
         flags=("--root=$ROOT" "--base=$BASE" --format=markdown "--sarif=$RUNNER_TEMP/lsp-indexer.sarif")
         read -ra gates <<<"$FAIL_ON"
-        for gate in "${gates[@]}"; do flags+=("--fail-on-$gate"); done
+        for gate in "${gates[@]}"; do if [ "$gate" != rules ]; then flags+=("--fail-on-$gate"); fi; done
         code=0
         "$GITHUB_ACTION_PATH/scripts/lsp-indexer" review "${flags[@]}" >>"$GITHUB_STEP_SUMMARY" || code=$?
+        if [ "$code" = 0 ] || [ "$code" = 6 ]; then echo "reported=true" >>"$GITHUB_OUTPUT"; fi
+        exit "$code"
+    - name: Check the rules
+      id: rules
+      if: ${{ !cancelled() && steps.review.outputs.reported == 'true' && contains(inputs.fail-on, 'rules') }}
+      shell: bash
+      env:
+        ROOT: ${{ inputs.root }}
+        BASE: ${{ inputs.base }}
+      run: |
+        code=0
+        report=$("$GITHUB_ACTION_PATH/scripts/lsp-indexer" check "--root=$ROOT" "--base=$BASE" "--sarif=$RUNNER_TEMP/lsp-indexer-rules.sarif") || code=$?
+        printf '\n## Rules\n\n    %s\n' "${report//$'\n'/$'\n'    }" >>"$GITHUB_STEP_SUMMARY"
         if [ "$code" = 0 ] || [ "$code" = 6 ]; then echo "reported=true" >>"$GITHUB_OUTPUT"; fi
         exit "$code"
     - name: Upload SARIF
@@ -75,3 +89,9 @@ runs:
       with:
         sarif_file: ${{ runner.temp }}/lsp-indexer.sarif
         category: lsp-indexer
+    - name: Upload the rules' SARIF
+      if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.rules.outputs.reported == 'true' }}
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ runner.temp }}/lsp-indexer-rules.sarif
+        category: lsp-indexer-rules

@@ -30,7 +30,7 @@ CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, sta
     public, test, role, implicit, escapes, aliases, signature_hash, body_hash, held, entry, handler, kept);
 CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
 CREATE TABLE open_sites (file TEXT, language_group, owner, name TEXT, line, kind, member, reason, within);
-CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts);
+CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts, shapes);
 CREATE TABLE mentions (name TEXT, file TEXT);
 """
 _INDEXES = """
@@ -84,7 +84,7 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
         path, language = record.path, record.language
         try:
             db.execute(f"INSERT INTO files VALUES ({', '.join('?' * 12)})", record[:12])
-            db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?)", (path, *record[12:16]))
+            db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", (path, *record[12:17]))
             name = path.rpartition("/")[2]
             own = (
                 path,

@@ -12,12 +12,12 @@ from .xmltext import attribute, content
 
 _NODE_KEYS = {
     "string": "kind file name qualname language signature doc role implicit escapes aliases signature_hash body_hash "
-    "coverage reason server sha256 mentions open_sites facts entry handler kept",
+    "coverage reason server sha256 mentions open_sites facts shapes entry handler kept",
     "int": "start_line end_line line_count sites sites_internal sites_external sites_dynamic sites_unresolved",
     "boolean": "public test held",
 }
 _EDGE_KEYS = {"string": "kind confidence via lines", "boolean": "direct"}
-_OPTIONAL = frozenset("role implicit escapes aliases mentions facts open_sites held entry handler kept".split())
+_OPTIONAL = frozenset("role implicit escapes aliases mentions facts shapes open_sites held entry handler kept".split())
 
 
 class Rendered(NamedTuple):

@@ -208,6 +208,7 @@ class FileRecord(NamedTuple):
     body_hash: str = ""  # of the text that no symbol holds
     mentions: str = ""  # every name in a file that was not wholly read, separated by spaces; `*` if unknown
     facts: str = ""  # what the indexer needs to reuse this file's answers; opaque to queries
+    shapes: str = ""  # see `shapes.py`; empty in a graph from a release that had none
     symbols: tuple[Symbol, ...] = ()
     edges: tuple[Edge, ...] = ()
     open_sites: tuple[OpenSite, ...] = ()

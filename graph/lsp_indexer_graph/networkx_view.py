@@ -15,7 +15,7 @@ def to_networkx(graph: Graph) -> nx.MultiDiGraph:
     result.graph.update(graph.meta, format=FORMAT)
     for path, record in graph.files.items():
         shared = {"file": path, "language": record.language}
-        own = _attributes(record, "path", "symbols", "edges", "facts")
+        own = _attributes(record, "path", "symbols", "edges", "facts", "shapes")
         own["open_sites"] = tuple(site._replace(kind=plain(site.kind)) for site in record.open_sites)
         result.add_node(
             path, **own | shared, kind=plain(NodeKind.FILE), name=path.rpartition("/")[2], sites=record.sites

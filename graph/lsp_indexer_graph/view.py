@@ -7,7 +7,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .model import (
     Confidence,
@@ -25,6 +25,9 @@ from .model import (
     Via,
     language_group,
 )
+
+if TYPE_CHECKING:
+    from .shapes import Definition, Shapes
 
 
 class Node(NamedTuple):
@@ -119,6 +122,7 @@ class View:
         self._nodes: dict[str, Node] = {}
         self._into: dict[str, list[Edge]] = {}
         self._out_of: dict[str, list[Edge]] = {}
+        self._shapes: dict[str, Shapes] = {}
 
     def close(self) -> None:
         self.db.close()
@@ -179,6 +183,22 @@ class View:
     def has_fields(self) -> bool:
         """A graph that was written before values were followed has no fields, whatever its code declares."""
         return "followed" in self.meta
+
+    @cached_property
+    def has_shapes(self) -> bool:
+        """False for a graph from a release that stored none, and for one that was cut down."""
+        return self.has_fields and "cut" not in self.meta
+
+    def shapes(self, path: str) -> Shapes:
+        from .shapes import decode
+
+        if path not in self._shapes:
+            row = self.db.execute("SELECT shapes FROM facts WHERE path = ?", (path,)).fetchone()
+            self._shapes[path] = decode(path, row[0] if row else "")
+        return self._shapes[path]
+
+    def definition(self, node: Node) -> Definition | None:
+        return self.shapes(node.file).definitions.get(node.id)
 
     @cached_property
     def frameworks(self) -> list[str]:

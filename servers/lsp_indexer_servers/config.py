@@ -39,6 +39,8 @@ class ServerConfig(NamedTuple):
     private_workspace: bool = False
     runs_project_code: bool = False
     project_files: list[str] = []
+    call_errors: list[str] = []
+    ignored_errors: list[str] = []
     install: dict[str, Any] = {}
     env: dict[str, str] = {}
     capabilities: dict[str, Any] = {}

@@ -8,10 +8,9 @@ from collections.abc import Coroutine, Sequence
 from pathlib import Path
 from typing import Any
 
-from .census import CensusJob
 from .client import Limits
 from .launch import Launch
-from .supervisor import Job, Supervisor
+from .supervisor import AnyJob, Supervisor
 
 
 class Pool:
@@ -49,8 +48,8 @@ class Pool:
 
         self._call(start())
 
-    def run(self, jobs: Sequence[tuple[Launch, Job | CensusJob]]) -> None:
-        async def one(slots: asyncio.Semaphore, launch: Launch, job: Job | CensusJob) -> None:
+    def run(self, jobs: Sequence[tuple[Launch, AnyJob]]) -> None:
+        async def one(slots: asyncio.Semaphore, launch: Launch, job: AnyJob) -> None:
             async with slots:
                 await self._supervisor(launch).run(job)
                 if not self._keep or len(self._running) > max(self._size, 4):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .census import Census, CensusJob
 from .client import Client, Limits
+from .diagnostics import DiagnosticsJob, diagnose
 from .errors import OverMemory, ServerFault, ServerTimeout
 from .harvest import Harvester
 from .launch import Launch
@@ -24,6 +25,9 @@ class Job(NamedTuple):
     context: list[Document]  # files whose text the server must hold before any question
     answered: Callable[[Question, Reply], None]
     notify: Callable[[str], None]
+
+
+AnyJob = Job | CensusJob | DiagnosticsJob
 
 
 class Supervisor:
@@ -53,12 +57,21 @@ class Supervisor:
             await asyncio.gather(starting, return_exceptions=True)
             await client.stop()
 
-    async def run(self, job: Job | CensusJob) -> None:
+    async def run(self, job: AnyJob) -> None:
         if isinstance(job, CensusJob):
             return await self._take_census(job)
         if self._client and self._client.fault:  # it died while idle
             await self.stop()
-        await _Run(self, job).finish()
+        await (self._diagnose(job) if isinstance(job, DiagnosticsJob) else _Run(self, job).finish())
+
+    async def _diagnose(self, job: DiagnosticsJob) -> None:
+        for tries_left in (1, 0):
+            try:
+                return job.done(await diagnose(await self.client(), job))
+            except ServerFault as fault:
+                await self.stop()
+                if not tries_left:
+                    job.failed(f"{self.launch.config.name} {fault} (log: {self.launch.log})")
 
     async def _take_census(self, job: CensusJob) -> None:
         """Each try needs a fresh server. After a fault, files are read one by one so that a guilty one shows."""

@@ -96,7 +96,7 @@ def test_edited_code_that_still_uses_it_is_broken_and_mended_code_is_not(review,
     edits = ("app.py", "return cart.total", "return cart.total + 1"), ("app.py", "cart.total = 1", "cart.add()")
     assert broken(review(FIELDS, REMOVED, *edits)) == broken(Change(root).review()) == {"reads": [3]}
     without_source = Change(base_graph=root.parent / "base.graphml", graph=projects.graph_path(root)).diff()
-    assert not without_source.complete
+    assert broken(without_source) == {"reads": [3]}
 
 
 def test_a_field_that_went_with_its_uses(review):

@@ -104,15 +104,23 @@ def test_actionlint_accepts_the_action_and_the_examples(root):
 def test_the_actions_steps_and_the_hook_run(project, edit, tmp_path):
     base = projects.git(project, "rev-parse", "HEAD").strip()
     edit("lib.py", "def gone", "def went", update=False)
+    edit("app.py", "lib.kept(1)", "lib.lonely()", update=False)
+    edit("lsp-indexer.toml", "\n", '\nrules = [{ name = "Leave it", from = "app.py", to = "lonely" }]\n', update=False)
     projects.git(project, "add", "-A")
-    (hook,) = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-    assert projects.spawn(project, *hook["entry"].split()[1:], *hook["args"]).returncode == 6
+    for hook in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text()):
+        assert projects.spawn(project, *hook["entry"].split()[1:], *hook["args"]).returncode == 6
     projects.commit(project)
     stand_in = projects.write(
         tmp_path, {"scripts/lsp-indexer": f'#!/bin/sh\nexec "{sys.executable}" -m lsp_indexer_cli "$@"\n'}
     )
     (stand_in / "scripts/lsp-indexer").chmod(0o755)
-    given = {"ROOT": ".", "SERVERS": "ty", "MIN_COVERAGE": "50", "BASE": base, "FAIL_ON": "broken-callers risk=high"}
+    given = {
+        "ROOT": ".",
+        "SERVERS": "ty",
+        "MIN_COVERAGE": "50",
+        "BASE": base,
+        "FAIL_ON": "broken-callers rules risk=high",
+    }
     places = {"GITHUB_ACTION_PATH": "", "RUNNER_TEMP": "", "GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "output"}
     env = {**os.environ, **given, **{name: str(tmp_path / path) for name, path in places.items()}}
     steps = {
@@ -121,8 +129,9 @@ def test_the_actions_steps_and_the_hook_run(project, edit, tmp_path):
 
     codes = [
         subprocess.run(["bash", "-eo", "pipefail", "-c", steps[name]], cwd=project, env=env).returncode
-        for name in ("Index", "Index", "Review")
+        for name in ("Index", "Index", "Review", "Check the rules")
     ]
 
-    assert codes == [0, 0, 6] and "Callers left behind" in (tmp_path / "summary").read_text()
+    summary = (tmp_path / "summary").read_text()
+    assert codes == [0, 0, 6, 6] and "Callers left behind" in summary and "\n    Leave it\n" in summary
     assert json.loads((tmp_path / "lsp-indexer.sarif").read_text())["runs"][0]["results"]

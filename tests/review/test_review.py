@@ -66,10 +66,10 @@ def test_an_import_of_what_is_gone_is_broken(project, files, edit):
 
 
 @pytest.mark.parametrize(("signature", "code"), [("kept(a, b)", 6), ("kept(a, b=(1, 2))", 0)])
-def test_a_changed_signature_names_its_untouched_callers(project, edit, signature, code):
+def test_a_changed_signature_names_the_calls_that_no_longer_fit(project, edit, signature, code):
     edit("lib.py", "kept(a)", signature)
     result = ask(project, "review", "--fail-on-broken-callers", code=code)["result"]
-    assert broken(result) == [("app.py::uses_kept", "lib.py::kept", "signature", [9])]
+    assert broken(result) == [("app.py::uses_kept", "lib.py::kept", "signature", [9])] * bool(code)
     assert (result["changed"][0]["old_signature"], result["changed"][0]["signature"]) == (
         "def kept(a)",
         f"def {signature}",
@@ -224,11 +224,11 @@ def test_the_base_of_a_linked_workspace_package_is_the_bases_own(root):
     assert result["calls_added"] == [] and broken(result) == [("app.ts::run", "lib/index.ts::make.go", "removed", [2])]
 
 
-def test_an_override_is_left_behind_by_its_bases_new_signature(project, edit):
+def test_an_override_may_be_left_behind_by_its_bases_new_signature(project, edit):
     projects.write(project, {"kin.py": "class A:\n    def run(self): ...\n\nclass B(A):\n    def run(self): pass\n"})
     projects.commit(project)
     edit("kin.py", "def run(self): ...", "def run(self, fast=False): ...")
-    (broken,) = lsp_indexer.Change(project).review().result["broken_callers"]
+    (broken,) = lsp_indexer.Change(project).review().result["possibly_broken"]
     assert (broken["id"], broken["cause"], broken["compatible"]) == ("kin.py::B.run", "override", False)
     base, override = lsp_indexer.Index(project).context("A.run", "B.run").result["targets"]
     assert (base["derived"], override["bases"]) == (["kin.py::B.run"], ["kin.py::A.run"])

@@ -6,6 +6,7 @@ from support import projects
 FILES = '''
 -- lsp-indexer.toml --
 servers = ["ty"]
+rules = [{ name = "Prices know no totals", from = "price", to = "total" }]
 -- shop.py --
 def price(amount: int) -> str:
     """Render cents with a currency sign: 支払い."""

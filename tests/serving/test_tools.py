@@ -39,6 +39,7 @@ SAME = [
     ("tests", {}, "tests"),
     ("tests", {"symbol": "price"}, "tests price"),
     ("risk", {"symbol": "price"}, "risk price"),
+    ("check", {}, "check"),
     ("notes", {}, "notes list"),
     ("entries", {"kind": "route"}, "entries --kind route"),
 ]

@@ -1,4 +1,4 @@
-"""The `review` command: its formats, and its exit code."""
+"""The commands that are gates, `review` and `check`: their formats and their exit code."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from lsp_indexer import Answer
-from lsp_indexer.api.text import review as text
 from lsp_indexer.api.text import summary
 from lsp_indexer.exports.writing import write
 
@@ -25,20 +24,32 @@ class Format(StrEnum):
     SARIF = "sarif"
 
 
-def _rendered(answer: Answer[Any], form: Format, root: Path | None, offline: bool) -> str:
+class CheckFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+
+
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write that here instead.")]
+Sarif = Annotated[Path | None, Option(metavar="FILE", help="Also write SARIF here.")]
+
+
+def _rendered(call: Call, answer: Answer[Any], form: Format) -> str:
     from lsp_indexer.project.discovery import find_root
     from lsp_indexer.review.history import prefix
 
     from ..render import markdown, sarif
 
     if form is Format.SARIF:
-        return json.dumps(sarif.review(answer, "" if offline else prefix(find_root(root))), indent=1) + "\n"
+        is_offline = bool(call.of_change.get("base_graph") and call.graph)
+        render = sarif.review if call.query.name == "review" else sarif.check
+        return json.dumps(render(answer, "" if is_offline else prefix(find_root(call.root))), indent=1) + "\n"
     if form is Format.JSON:
         return json.dumps(answer.to_json()) + "\n"
     lines = (
         markdown.review(answer)
         if form is Format.MARKDOWN
-        else [*text.review(answer.result), *output.trust(answer, limited=False)]
+        else [*call.query.render(answer.result), *output.trust(answer, limited=False)]
     )
     return "".join(output.safe(line) + "\n" for line in lines)
 
@@ -46,17 +57,25 @@ def _rendered(answer: Answer[Any], form: Format, root: Path | None, offline: boo
 def review(
     call: Call,
     form: Annotated[Format, Option("--format", help="What to print.")] = Format.TEXT,
-    to: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write that here instead.")] = None,
-    sarif: Annotated[Path | None, Option(metavar="FILE", help="Also write SARIF here.")] = None,
+    to: Output = None,
+    sarif: Sarif = None,
 ) -> int:
     answer = call.answer()
-    offline = bool(call.of_change.get("base_graph") and call.graph)
-    report = _rendered(answer, Format.JSON if call.as_json else form, call.root, offline)
+    report = _rendered(call, answer, Format.JSON if call.as_json else form)
     if sarif:
-        write(sarif, _rendered(answer, Format.SARIF, call.root, offline))
+        write(sarif, _rendered(call, answer, Format.SARIF))
     if to:
         write(to, report)
         output.write(summary.gates(answer.result))
     else:
         print(report, end="")
     return 0 if all(gate["passed"] for gate in answer.result["gates"]) else output.FAILED_GATE
+
+
+def check(
+    call: Call,
+    form: Annotated[CheckFormat, Option("--format", help="What to print.")] = CheckFormat.TEXT,
+    to: Output = None,
+    sarif: Sarif = None,
+) -> int:
+    return review(call, Format(form.value), to, sarif)

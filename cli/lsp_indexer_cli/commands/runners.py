@@ -14,7 +14,7 @@ from lsp_indexer.api.text.layout import count
 from .. import output
 from ..progress import reporting
 from .queries import Call, Runner
-from .review import review
+from .review import check, review
 
 OnDemand = Annotated[bool, Option("--precise", help="First ask servers about the files that can matter.")]
 MapFile = Annotated[
@@ -63,4 +63,5 @@ RUNNERS: dict[str, Runner] = {
     "map": _map,
     "add_note": _add_note,
     "review": review,
+    "check": check,
 }

@@ -13,7 +13,9 @@ from ..output import count, place, safe
 
 _ROWS = 15
 _CELL_CHARS = 200
+_TABLE_CHARS = 5000
 _COMMAND_CHARS = 4000
+_OF_USES = ("Where", "Caller", "Why", "Line")
 
 
 def code(text: str) -> str:
@@ -38,7 +40,7 @@ def _table(
         shown = [
             line
             for entry in entries[:_ROWS]
-            if (size := size + len(line := "| " + " | ".join(map(code, row(entry))) + " |")) < 7000
+            if (size := size + len(line := "| " + " | ".join(map(code, row(entry))) + " |")) < _TABLE_CHARS
         ]
         yield from shown
         yield from ("", f"And {total - len(shown):,} more.") if total > len(shown) else ()
@@ -47,7 +49,7 @@ def _table(
 
 def review(answer: Answer[Any]) -> Iterator[str]:
     result = answer.result
-    yield from (f"## Risk: {result['risk']}", "")
+    yield from (f"## {changes.verdict(result)}. Risk: {result['risk']}", "")
     trust = "Complete." if answer.complete else f"**Not complete:** {count(answer.gaps_total, 'gap')} could hide more."
     sizes = f"{count(result['changed_total'], 'symbol')} changed since {code(changes.base(result))}"
     yield from (f"{sizes}, {result['affected_total']:,} affected. {trust}", "")
@@ -55,19 +57,18 @@ def review(answer: Answer[Any]) -> Iterator[str]:
     yield from (
         f"- Gate {g['name']} {'passed' if g['passed'] else '**failed**'}: {code(g['detail'])}" for g in result["gates"]
     )
-    yield from (
-        f"- {f['name']}, {f['points']}/{f['most']}: {f['detail']}" for f in result["risk_factors"] if f["points"]
-    )
     yield ""
     at, name = changes.at, changes.name
+
+    def use(entry: dict[str, Any]) -> Sequence[str]:
+        return at(entry), name(entry), changes.why(entry), next(iter(entry["texts"]), "")
+
     sections: tuple[tuple[str, str, Sequence[str], Callable[[Any], Sequence[str]]], ...] = (
+        ("Callers left behind", "broken_callers", _OF_USES, use),
+        ("Possibly broken", "possibly_broken", _OF_USES, use),
         ("Entry points reached", "entries", ("Kind", "Name", "Where", "Handler"), changes.entry_row),
-        (
-            "Callers left behind",
-            "broken_callers",
-            ("Where", "Caller", "Why"),
-            lambda b: (at(b), name(b), changes.cause(b)),
-        ),
+        ("Waived", "waived", _OF_USES, use),
+        ("Waivers that are no longer needed", "unused_waivers", ("Where", "Reason"), changes.waiver_row),
         (
             "Changed",
             "changed",
@@ -79,7 +80,15 @@ def review(answer: Answer[Any]) -> Iterator[str]:
         ("Likely tests", "likely", ("Where", "Test", "Chain"), lambda t: (at(t), name(t), changes.chain(t))),
     )
     for number, (title, key, heads, row) in enumerate(sections):
-        yield from _table(title, heads, result[key], result[f"{key}_total"], row, folded=number > 3)
+        yield from _table(title, heads, result[key], result[f"{key}_total"], row, folded=number > 2)
+    factors = [factor for factor in result["risk_factors"] if factor["points"]]
+    yield from _table(
+        "Risk",
+        ("Factor", "Points", "Why"),
+        factors,
+        len(factors),
+        lambda f: (f["name"], f"{f['points']}/{f['most']}", f["detail"]),
+    )
     yield from _table(
         "Gaps",
         ("Kind", "Where", "Why"),

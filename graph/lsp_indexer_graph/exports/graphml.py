@@ -64,6 +64,7 @@ def _record(part: Part, record: FileRecord, kept: set[str]) -> FileRecord:
         reason=f"{part.cut} (it was {record.coverage})",
         mentions="*",
         facts="",
+        shapes="",
         symbols=tuple(symbols),
         edges=tuple(edges),
         open_sites=tuple(site for site in record.open_sites if site.owner in part.nodes),

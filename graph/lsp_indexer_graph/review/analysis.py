@@ -14,21 +14,12 @@ from ..reasons import RUNNER, exit_of
 from ..reports import Answer, Gap, GapKind, GateResult, answer, capped, cuts, gap, ref
 from ..view import Node, View
 from . import risk
-from .breakage import Breakage, Source
+from .breakage import Breakage
 from .diff import Comparison
 from .reports import Diff, Review, Risk, Tests
 from .selection import Selector
+from .sides import Sides
 from .tests import chained, is_tested, seeds_of, tests_for
-
-
-class Sides(NamedTuple):
-    base: View
-    head: View
-    label: str
-    stale: int | None = None  # how far the project's index is behind the files
-    problems: tuple[str, ...] = ()  # why a side is not what it should be
-    other_files: tuple[str, ...] = ()  # changed files that are not source, and that tests may read
-    source: Source = lambda _: None
 
 
 class Gates(NamedTuple):
@@ -36,9 +27,10 @@ class Gates(NamedTuple):
     risk: str | None = None
     broken_callers: bool = False
     coverage_drop: bool = False
+    possibly_broken: bool = False
 
 
-def _doubts(view: View, stale: int | None) -> Iterator[str]:
+def doubts(view: View, stale: int | None) -> Iterator[str]:
     """What makes any analysis of this graph unfit for a verdict."""
     if stale:
         yield f"the index is stale ({stale} changed since); run `lsp-indexer update`"
@@ -49,7 +41,7 @@ def _doubts(view: View, stale: int | None) -> Iterator[str]:
 
 
 def _side_gaps(sides: Sides, comparison: Comparison) -> list[Gap]:
-    gaps = [gap(GapKind.UNREAD, None, None, why) for why in (*sides.problems, *_doubts(sides.head, sides.stale))]
+    gaps = [gap(GapKind.UNREAD, None, None, why) for why in (*_problems(sides), *doubts(sides.head, sides.stale))]
     for view in (sides.head, sides.base):
         for record in (view.files[path] for path in comparison.files if path in view.files):
             if view.count("mentions", "file = ?", record.path) or record.coverage == Coverage.SKIPPED:
@@ -59,10 +51,25 @@ def _side_gaps(sides: Sides, comparison: Comparison) -> list[Gap]:
     return gaps
 
 
+def _changes(sides: Sides, comparison: Comparison, breakage: Breakage) -> Diff:
+    for change in comparison.changed:
+        if change["id"] in breakage.inert:
+            change["inert"] = True
+    return comparison.report(sides.label, breakage.judged)
+
+
+def _capped(lists: Any, limit: int) -> Any:
+    return {name: capped(value, limit) if f"{name}_total" in lists else value for name, value in lists.items()}
+
+
+def _problems(sides: Sides) -> tuple[str, ...]:
+    return *sides.problems, *(sides.checker.failures if sides.checker else ())
+
+
 def diff(sides: Sides, limit: int) -> Answer[Diff]:
     comparison = Comparison(sides.base, sides.head)
-    breakage = Breakage(comparison, sides.source)
-    result = comparison.report(sides.label, breakage.callers, limit)
+    breakage = Breakage(sides, comparison)
+    result = _capped(_changes(sides, comparison, breakage), limit)
     gaps = [*cuts(result, limit), *_side_gaps(sides, comparison), *breakage.gaps]
     return answer(result, gaps, sides.stale, limit)
 
@@ -118,7 +125,7 @@ def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
 def tests_of(view: View, drift: Drift | None, nodes: list[Node], limit: int) -> Answer[Tests]:
     selector, seeds = Selector(view, drift), [seed for node in nodes for seed in seeds_of(view, node)]
     result = tests_for(selector, seeds, limit, ["a stale index"] * bool(stale_count(drift)))
-    plain = [gap(GapKind.UNREAD, None, None, why) for why in _doubts(view, None)]
+    plain = [gap(GapKind.UNREAD, None, None, why) for why in doubts(view, None)]
     return answer(result, [*cuts(result, limit), *plain, *_unread(selector, seeds)], stale_count(drift), limit)
 
 
@@ -140,7 +147,7 @@ def _harmful(gaps: list[Gap], *views: View) -> list[Gap]:
 def risk_of(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Risk]:
     seeds = seeds_of(view, node)
     found, functions = walk(view, seeds), _needs_tests(view, seeds)
-    gaps, doubts = list(walk_gaps(view, drift, found)), list(_doubts(view, stale_count(drift)))
+    gaps, unfit = list(walk_gaps(view, drift, found)), list(doubts(view, stale_count(drift)))
     scored = risk.score(
         affected=sum(not view.node(i).test for i in found.reached),
         public=sum(view.node(seed).public for seed in seeds),
@@ -148,18 +155,19 @@ def risk_of(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[R
         untested=sum(not is_tested(view, function.id) for function in functions),
         changed=len(functions),
         broken=0,
+        possibly=0,
         gaps=_harmful(gaps, view),
-        unknown=doubts,
+        unknown=unfit,
     )
-    gaps += [gap(GapKind.UNREAD, None, None, why) for why in doubts]
+    gaps += [gap(GapKind.UNREAD, None, None, why) for why in unfit]
     return answer(Risk(symbol=ref(node), **scored), gaps, stale_count(drift), limit)
 
 
 def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]:
     head, comparison = sides.head, Comparison(sides.base, sides.head)
-    breakage = Breakage(comparison, sides.source)
-    changes, seeds = comparison.report(sides.label, breakage.callers, 0), _seeds(comparison)
-    present = [change["id"] for change in comparison.changed if change["change"] != "removed"]
+    breakage = Breakage(sides, comparison)
+    changes, seeds = _changes(sides, comparison, breakage), _seeds(comparison)
+    present = [c["id"] for c in comparison.changed if c["change"] != "removed" and c["id"] not in breakage.inert]
     found = walk(head, present, depth, left_behind=_left_behind(changes))
     affected = chained(head, found)
     functions = _needs_tests(head, [i for i in present if i in comparison.touched])
@@ -168,32 +176,33 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     gone = (node for node in comparison.gone() if comparison.now(node.id) is None)
     entries = entry_points(head, map(head.node, (*present, *found.reached))) + entry_points(sides.base, gone)
     lists: dict[str, Any] = {"entries": entries, **changes, "affected": affected, "untested": untested}
-    lists |= tests_for(selector, seeds, 0, _everything(sides))
-    for name in [name for name in lists if f"{name}_total" in lists or name in ("entries", "affected", "untested")]:
-        lists[f"{name}_total"], lists[name] = len(lists[name]), capped(lists[name], limit)
+    lists |= {f"{name}_total": len(lists[name]) for name in ("entries", "affected", "untested")}
+    lists = _capped(lists | tests_for(selector, seeds, 0, _everything(sides)), limit)
 
     side_gaps = _side_gaps(sides, comparison)
     gaps = [*cuts(lists, limit), *side_gaps, *breakage.gaps, *walk_gaps(head, None, found)]
     unknown = [
-        *sides.problems,
-        *_doubts(head, sides.stale),
+        *_problems(sides),
+        *doubts(head, sides.stale),
         *(g["reason"] for g in gaps if g["kind"] == GapKind.TRUNCATED),
     ]
     unknown += [f"{g['file']} {g['reason']}" for g in side_gaps if g["file"] and _blinds(sides, g["file"])]
-    broken = [entry for entry in changes["broken_callers"] if not entry["compatible"]]
-    public = [change for change in comparison.listed if change["public"] and change["change"] != "added"]
+    broken, possibly = changes["broken_callers_total"], changes["possibly_broken_total"]
+    public = [c for c in comparison.listed if c["public"] and c["change"] != "added" and c["id"] not in breakage.inert]
     scored = risk.score(
         affected=sum(not head.node(entry["id"]).test for entry in affected),
         public=len(public),
         reshaped=sum(change["change"] != "modified" or "signature" in change for change in public),
         untested=len(untested),
         changed=len(functions),
-        broken=len(broken),
+        broken=broken,
+        possibly=possibly,
         gaps=_harmful(gaps, head, sides.base),
         unknown=unknown[:5],
     )
     before = None if sides.problems else counted(sides.base, list(sides.base.files.values()))["coverage"]
     result = Review(
+        verdict="broken" if broken else "unknown" if unknown else "possibly broken" if possibly else "fine",
         **lists,
         **scored,
         coverage=counted(head, list(head.files.values()))["coverage"],
@@ -201,7 +210,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
         gates=[],
         notes=[],
     )
-    result["gates"] = list(_judge(gates, result, len(broken)))
+    result["gates"] = list(_judge(gates, result))
     return answer(result, gaps, sides.stale, limit)
 
 
@@ -220,9 +229,10 @@ def _left_behind(changes: Diff) -> list[tuple[str, str, list[int]]]:
     return [(b["id"], b["target"], b["lines"]) for b in changes["broken_callers"] if b["cause"] == "removed"]
 
 
-def _judge(gates: Gates, result: Review, broken: int) -> Iterator[GateResult]:
+def _judge(gates: Gates, result: Review) -> Iterator[GateResult]:
     """Every gate fails closed: an analysis that cannot be trusted passes none."""
     level, before = result["risk"], result["base_coverage"] or 0
+    broken, possibly = result["broken_callers_total"], result["possibly_broken_total"]
     too_risky = level == "unknown" or (
         gates.risk in risk.LEVELS and risk.LEVELS.index(level) >= risk.LEVELS.index(gates.risk)
     )
@@ -235,6 +245,7 @@ def _judge(gates: Gates, result: Review, broken: int) -> Iterator[GateResult]:
         ),
         ("risk", gates.risk, too_risky, f"the risk is {level}, and {gates.risk} fails"),
         ("broken-callers", gates.broken_callers, broken, f"{broken} left behind"),
+        ("possibly-broken", gates.possibly_broken, broken + possibly, f"{broken} broken, {possibly} possibly"),
         (
             "coverage-drop",
             gates.coverage_drop,

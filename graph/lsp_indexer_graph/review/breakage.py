@@ -1,265 +1,150 @@
-"""Who a change left behind, and where that cannot be told."""
+"""Judge every use of what a change touches, and set aside what is waived."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Iterator
 from functools import cache
-from typing import Literal, NamedTuple
 
-from ..model import Confidence, Edge, EdgeKind, EntryKind, NodeKind, Openness, Role, Via, language_group
-from ..queries.entries import asks_for
+from ..model import NodeKind
 from ..queries.gaps import GapFinder
-from ..queries.hops import incoming, related, value_uses
+from ..queries.patterns import nodes_like
 from ..reports import Gap, GapKind, gap, ref
-from ..view import Node
+from ..shapes import Waiver
+from . import members, routes, unshaped
+from .calls import Calls, redefined
+from .diagnosed import Diagnosed
 from .diff import Comparison
-from .reports import BrokenCaller, ChangedSymbol
+from .findings import Basis, Cause, Finding, Verdict
+from .inert import inert_changes
+from .policy import Excuse
+from .removed import Removed
+from .reports import BrokenCaller, Judged, SpareWaiver, Waived
+from .sides import Sides
 
-Source = Callable[[str], str | None]  # the text of a file of the head, if it is to be had
-_USES = (EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
-_BY_FRAMEWORK = (Via.HANDLER, Via.MIDDLEWARE, Via.FRAMEWORK)
-_UNWRITTEN = (Via.PLATFORM, Via.STRUCTURE, *_BY_FRAMEWORK)  # the code never asked for this very symbol
-_HELD = (Via.CALLBACK, Via.ALIAS, Via.LIBRARY)  # it ran the symbol as a value that it was given
-_FLOWED = (*_HELD, Via.ARGUMENT, Via.FLOW)  # or found it in such a value
-_WORD = re.compile(r"(\.\s*#?)?([\w$]+)")
-
-
-class _Spelling(NamedTuple):
-    line: int
-    after_dot: bool
+_SETTINGS = "lsp-indexer.toml"
+_TEXT_CHARS = 200
 
 
 class Breakage:
-    """`callers` are known to be left behind. `gaps` are where others may be."""
+    """`gaps` are where uses that were not judged may be. `inert` has the changed symbols that behave as before."""
 
-    def __init__(self, comparison: Comparison, source: Source) -> None:
-        self.comparison, self.base, self.head = comparison, comparison.base, comparison.head
-        self._spellings = cache(lambda path: None if (text := source(path)) is None else _spellings(text))
-        self._found: dict[tuple[str, str], BrokenCaller] = {}
-        self.gaps: list[Gap] = []
-        before, after = GapFinder(self.base, None), GapFinder(self.head, None)
-        for node in comparison.gone():
-            if node.kind is NodeKind.ENTRY:
-                self._requests(node)
-                continue
-            self._survivors(node)
-            if not node.test and not self._keeps_its_place(node):
-                self.gaps += (*before.out_of_sight(node), *before.hiding_uses(node))
-        for change in comparison.changed:
-            if "signature" in change:
-                self._untouched(change)
-                self.gaps += after.hiding_callers(comparison.new[change["id"]])
-        if not comparison.is_like_with_like and any(change["change"] != "added" for change in comparison.changed):
-            side = "head" if self.base.has_fields else "base"
-            reason = f"the {side} is from an earlier release and has no fields, so none were compared; index it again"
-            self.gaps.append(gap(GapKind.UNREAD, None, None, reason))
-        news = (entry for entry in self._found.values() if not self._is_implied(entry))
-        self.callers = sorted(news, key=lambda e: (e["compatible"], e["file"] or "", e["lines"]))
+    def __init__(self, sides: Sides, comparison: Comparison) -> None:
+        self._sides, self._comparison = sides, comparison
+        self._text = cache(lambda path: (sides.source(path) or "").split("\n"))
+        self._like = cache(lambda view, text: {node.id for node in nodes_like(view, text)})
+        self.inert = inert_changes(sides, comparison)
+        removed, changes = Removed(comparison), list(redefined(comparison))
+        found = [*removed.findings(), *routes.unanswered(comparison), *unshaped.findings(comparison)]
+        if sides.base.has_shapes:
+            found += routes.misfitted(comparison, {change.node.id for change in changes})
+            found += members.findings(comparison, changes)
+        else:
+            signed = {change["id"] for change in comparison.changed if "signature" in change}
+            changes = [change for change in changes if change.node.id in signed]
+        found += Calls(comparison).findings(changes)
+        if sides.checker:
+            diagnosed = Diagnosed(sides, comparison, changes, self.inert)
+            errors = diagnosed.findings(sides.checker, found)
+            found = [*errors, *self._upheld(found, errors, diagnosed.checked)]
+        self._used: set[tuple[str, Waiver] | Excuse] = set()
+        pairs = {(one.user.id, one.target) for one in found}
+        self.judged = self._sorted_out([one for one in found if not self._is_implied(one, pairs)])
+        self.gaps = [*removed.gaps(), *self._other_gaps()]
 
-    def _add(
-        self,
-        user: Node,
-        target: str,
-        cause: Literal["removed", "signature", "override"],
-        lines: Iterable[int],
-        *,
-        compatible: bool = False,
-    ) -> None:
-        entry = BrokenCaller(**ref(user), target=target, cause=cause, lines=sorted(set(lines)), compatible=compatible)
-        self._found.setdefault((user.id, target), entry)
+    def _upheld(self, found: list[Finding], errors: list[Finding], checked: set[str]) -> Iterator[Finding]:
+        """Where a compiler has spoken, it has the last word on whatever it can see."""
+        said = {(error.user.file, line) for error in errors for line in error.lines}
+        for one in found:
+            lines = [line for line in one.lines if (one.user.file, line) not in said]
+            is_sure = one.verdict is Verdict.BROKEN and one.user.file not in checked
+            if not (one.basis is Basis.TYPES and one.user.file in checked) and (lines or is_sure):
+                yield one if is_sure else one._replace(lines=lines)
 
-    def _is_implied(self, entry: BrokenCaller) -> bool:
-        """Code that still uses a class which is gone is not listed again for each of its fields."""
-        gone = self.base.find(entry["target"])
-        owner = self.base.parent(gone.id) if gone and gone.kind is NodeKind.FIELD else None
-        return owner is not None and (entry["id"], owner.id) in self._found
-
-    def _doubt(self, user: Node, line: int, gone: Node) -> None:
-        self.gaps.append(gap(GapKind.UNRESOLVED, user.file, line, f"this may still use {gone.qualname}, which is gone"))
-
-    def _keeps_its_place(self, gone: Node) -> bool:
-        """A member that moved with its owner is still found under its name, in the same objects."""
-        now, owner = self.comparison.now(gone.id), self.base.parent(gone.id)
-        if now is None or owner is None or owner.kind == NodeKind.FILE or self.head.node(now).name != gone.name:
+    def _is_implied(self, one: Finding, pairs: set[tuple[str, str]]) -> bool:
+        """Code that still uses a class which is gone is not listed again for each of its members."""
+        owner = self._comparison.base.parent(one.target) if one.cause is Cause.REMOVED else None
+        if owner is None or owner.kind is NodeKind.FILE or self._comparison.now(owner.id) is not None:
             return False
-        return (home := self.head.parent(now)) is not None and home.id == self.comparison.now(owner.id)
+        return (one.user.id, owner.id) in pairs
 
-    def _requests(self, gone: Node) -> None:
-        """What still asks for an entry point, where nothing answers any more."""
-        now, head = self.comparison.now, self.head
-        asked = {(now(site.owner), site.name) for site in self.base.triggers}
-        users = {now(edge.source): edge for edge in self.base.into(gone.id, *_USES)}
-        for site in head.triggers:
-            is_new = not site.member and (site.owner, site.name) not in asked
-            if asks_for(site, gone) and not site.member and (is_new or site.owner in users):
-                lines = (s.line for s in head.triggers if (s.owner, s.name) == (site.owner, site.name))
-                self._add(head.node(site.owner), gone.id, "removed", lines)
-            elif is_new and site.owner in users and site.owner not in self.comparison.touched:
-                self._add(head.node(site.owner), gone.id, "removed", [site.line])
-        if now(gone.id) is None:
-            self.gaps += GapFinder(self.base, None).hiding_callers(gone)
-            for user, edge in users.items() if gone.entry is EntryKind.TAG else ():
-                if user and user not in self.comparison.touched:
-                    self._unedited(head.node(user), gone, [edge])
+    def _other_gaps(self) -> Iterator[Gap]:
+        comparison, finder = self._comparison, GapFinder(self._sides.head, None)
+        for change in comparison.changed:
+            if "signature" in change and change["id"] not in self.inert:
+                yield from finder.hiding_callers(comparison.new[change["id"]])
+        for entry in self.judged["possibly_broken"]:
+            yield from (gap(GapKind.UNRESOLVED, entry["file"], line, entry["why"]) for line in entry["lines"][:1])
+        if not comparison.is_like_with_like and any(change["change"] != "added" for change in comparison.changed):
+            side = "head" if comparison.base.has_fields else "base"
+            reason = f"the {side} is from an earlier release and has no fields, so none were compared; index it again"
+            yield gap(GapKind.UNREAD, None, None, reason)
 
-    def _survivors(self, gone: Node) -> None:
-        touched = self.comparison.touched
-        users: dict[str, list[Edge]] = defaultdict(list)
-        for edge in self.base.into(gone.id, *_USES):
-            if (now := self.comparison.now(edge.source)) and not self.base.node(edge.source).entry:
-                users[now].append(edge)
-        is_field = gone.kind is NodeKind.FIELD
-        sites = [
-            site
-            for name in _names(gone)
-            for site in self.head.openings("name = ? AND kind NOT IN ('reflection', 'trigger')", name)
-            if site.kind != Openness.GUESSED and not self.head.node(site.owner).entry and (site.member or not is_field)
-        ]
-        for owner in sorted({*users, *(site.owner for site in sites if not site.member and site.owner in touched)}):
-            if lines := [site.line for site in sites if site.owner == owner]:
-                self._add(self.head.node(owner), gone.id, "removed", lines)
-            elif owner not in touched:
-                self._unedited(self.head.node(owner), gone, users[owner])
-            elif not self._keeps_its_place(gone):
-                self._edited(self.head.node(owner), gone, users[owner])
-        if is_field and not self._keeps_its_place(gone):
-            self._newcomers(gone, users)
+    def _waiver(self, one: Finding, line: int) -> str:
+        """The reason, if there is one."""
+        sides, file = self._sides, one.user.file
+        for waiver in sides.head.shapes(file).waivers:
+            if waiver.line == line and waiver.reason:
+                self._used.add((file, waiver))
+                return waiver.reason
+        for excuse in sides.excuses:
+            is_target = any(one.target in self._like(view, excuse.target) for view in (sides.base, sides.head))
+            if is_target and (not excuse.caller or one.user.id in self._like(sides.head, excuse.caller)):
+                self._used.add(excuse)
+                return excuse.reason
+        return ""
 
-    def _unedited(self, user: Node, gone: Node, edges: list[Edge]) -> None:
-        """Unedited code is fine if the name now leads somewhere else in the project, or if it never needed it."""
-        edges = [edge for edge in edges if edge.via not in _UNWRITTEN]
-        if not edges or self._is_redirected(user, gone, edges[0].source):
-            return
-        shift = user.start_line - self.base.node(edges[0].source).start_line
+    def _sorted_out(self, found: list[Finding]) -> Judged:
+        """One entry for each user, target and verdict. A line that is surely broken is not also possibly so."""
+        sure = {(one.user.id, line) for one in found if one.verdict is Verdict.BROKEN for line in one.lines}
+        groups: dict[tuple[str, str, Verdict, str], list[Finding]] = defaultdict(list)
+        for one in found:
+            for line in one.lines:
+                if one.verdict is Verdict.BROKEN or (one.user.id, line) not in sure:
+                    groups[one.user.id, one.target, one.verdict, self._waiver(one, line)].append(
+                        one._replace(lines=[line])
+                    )
+        lists: dict[Verdict, list[BrokenCaller]] = {verdict: [] for verdict in Verdict}
+        waived: list[Waived] = []
+        for (_, _, verdict, reason), some in sorted(
+            groups.items(), key=lambda pair: (pair[1][0].user.file, pair[1][0].lines, pair[0])
+        ):
+            waived.append(Waived(**self._entry(some), reason=reason)) if reason else lists[verdict].append(
+                self._entry(some)
+            )
+        spare = list(self._spare())
+        return Judged(
+            broken_callers=lists[Verdict.BROKEN],
+            broken_callers_total=len(lists[Verdict.BROKEN]),
+            possibly_broken=lists[Verdict.POSSIBLY],
+            possibly_broken_total=len(lists[Verdict.POSSIBLY]),
+            waived=waived,
+            waived_total=len(waived),
+            unused_waivers=spare,
+            unused_waivers_total=len(spare),
+        )
 
-        def lines(some: list[Edge]) -> list[int]:
-            return [int(line) + shift for edge in some for line in edge.lines.split()] or [user.start_line]
+    def _entry(self, some: list[Finding]) -> BrokenCaller:
+        first = some[0]
+        lines, text = sorted({one.lines[0] for one in some}), self._text(first.user.file)
+        return BrokenCaller(
+            **ref(first.user),
+            target=first.target,
+            cause=first.cause.value,
+            lines=lines,
+            compatible=False,
+            why=first.why,
+            texts=[text[line - 1].strip()[:_TEXT_CHARS] for line in lines]
+            if any(text) and lines[-1] <= len(text)
+            else [],
+        )
 
-        # Code that reached several symbols of this name in one place may no longer meet the one that is gone.
-        shared = {line for e in self._namesakes(user, gone) for line in e.lines.split()}
-        written = [edge for edge in edges if not _has_flowed(edge)]
-        if sure := [line for line in lines(written) if written and str(line) not in shared]:
-            self._add(user, gone.id, "removed", sure)
-        elif self._may_miss(user, gone, edges):
-            self._doubt(user, lines(edges)[0], gone)
-
-    def _namesakes(self, user: Node, gone: Node) -> list[Edge]:
-        """The user's edges, in the head, to the symbols of the project that have taken or share the name."""
-        names, now = _names(gone), self.comparison.now(gone.id)
-        ends = ((edge, self.head.node(edge.target)) for edge in self.head.out_of(user.id, *_USES))
-        return [edge for edge, end in ends if end.file and (end.name in names or end.id == now)]
-
-    def _is_redirected(self, user: Node, gone: Node, was: str) -> bool:
-        """Whether the name leads to a symbol that the user did not reach before, or to the one that `gone` hid."""
-        now = self.comparison.now
-        before = {now(edge.target) for edge in self.base.out_of(was, *_USES) if edge.target != gone.id}
-        owner = self.base.parent(gone.id)
-        bases = set(map(now, related(self.base, owner.id, EdgeKind.EXTENDS, upward=True) if owner else ()))
-        for edge in self._namesakes(user, gone):
-            home = self.head.parent(edge.target)
-            if edge.target not in before or (home and home.id in bases and home.kind != NodeKind.INTERFACE):
-                return True
-        return False
-
-    def _may_miss(self, user: Node, gone: Node, edges: list[Edge]) -> bool:
-        """For code to which the symbol only flowed."""
-        owner = self.base.parent(gone.id)
-        if owner is not None and owner.kind != NodeKind.FILE and self.comparison.now(owner.id) is None:
-            return False  # no object of its class is left to arrive there
-        if not all(edge.via in _HELD for edge in edges) or not value_uses(self.base, gone.id):
-            return True
-        # The code that named it and handed it on is judged by itself, unless this asks for it by name too.
-        spelt = self._spelt(user, gone)
-        return any(edge.via == Via.ALIAS for edge in edges) if spelt is None else bool(spelt)
-
-    def _edited(self, user: Node, gone: Node, edges: list[Edge]) -> None:
-        """A read of a name that nothing declares leaves no site in the graph, so only the text shows it."""
-        spelt, is_field = self._spelt(user, gone), gone.kind is NodeKind.FIELD
-        unlinked = self._unlinked(user, gone, spelt or [])
-        flowed = [edge for edge in edges if _has_flowed(edge)]
-        may_ask = any(spelt != [] or edge.via in _HELD for edge in flowed)  # those need not spell it
-        if is_field and (dotted := [place.line for place in unlinked if place.after_dot]):
-            self._add(user, gone.id, "removed", dotted)
-        elif unlinked:
-            self._doubt(user, unlinked[0].line, gone)
-        elif is_field and spelt is None:
-            self._doubt(user, user.start_line, gone)
-        elif may_ask and not self._is_redirected(user, gone, flowed[0].source) and self._may_miss(user, gone, flowed):
-            self._doubt(user, spelt[0].line if spelt else user.start_line, gone)
-
-    def _newcomers(self, field: Node, former: Container[str]) -> None:
-        """Edited code that did not use a field before, and now asks some object for it."""
-        for path in self.comparison.files:
-            record = self.head.files.get(path)
-            if record is None or language_group(record.language) != language_group(field.language):
-                continue
-            for place in (self._spellings(path) or {}).get(_word(field), ()):
-                user = self.head.owner_at(path, place.line) if place.after_dot else None
-                is_new = user is not None and user.id in self.comparison.touched and user.id not in former
-                if user is not None and is_new and self._unlinked(user, field, [place]):
-                    self._doubt(user, place.line, field)
-
-    def _spelt(self, user: Node, gone: Node) -> list[_Spelling] | None:
-        """Where the user's own code has the name. None if its text is not to be had."""
-        if (found := self._spellings(user.file)) is None:
-            return None
-        inside = (place for place in found.get(_word(gone), ()) if user.start_line <= place.line <= user.end_line)
-        return [place for place in inside if self.head.owner_at(user.file, place.line) == user]
-
-    def _unlinked(self, user: Node, gone: Node, places: list[_Spelling]) -> list[_Spelling]:
-        """The places on whose lines nothing of that name is reached or defined."""
-        names = _names(gone)
-        edges = (edge for edge in self.head.out_of(user.id, *_USES) if self.head.node(edge.target).name in names)
-        linked = {int(line) for edge in edges for line in edge.lines.split()}
-        linked |= {node.start_line for node in self.head.nodes("file = ? AND name = ?", user.file, gone.name)}
-        return [place for place in places if place.line not in linked]
-
-    def _untouched(self, change: ChangedSymbol) -> None:
-        head, touched = self.head, self.comparison.touched
-        compatible = _only_gains_optionals(change.get("old_signature", ""), change.get("signature", ""))
-        for hop in incoming(head, change["id"], EdgeKind.CALLS):
-            if (
-                hop.source not in touched
-                and hop.via not in (Via.FIXTURE, *_BY_FRAMEWORK)
-                and not head.node(hop.source).entry
-            ):
-                self._add(head.node(hop.source), change["id"], "signature", hop.lines, compatible=compatible)
-        # An override must take whatever its base now takes, optional or not.
-        for node in map(head.node, related(head, change["id"], EdgeKind.OVERRIDES, upward=False)):
-            if node.id not in touched and node.role != Role.CONSTRUCTOR and node.name == change["name"]:
-                self._add(node, change["id"], "override", [node.start_line])
-
-
-def _names(node: Node) -> set[str]:
-    return {node.name, *node.aliases.split()}
-
-
-def _has_flowed(edge: Edge) -> bool:
-    """Whether the edge rests on where a value went, and not on what its source names."""
-    return edge.via in _FLOWED or edge.confidence == Confidence.AMBIGUOUS
-
-
-def _word(node: Node) -> str:
-    return node.name.strip("#?!=")
-
-
-def _spellings(text: str) -> dict[str, list[_Spelling]]:
-    found: dict[str, list[_Spelling]] = defaultdict(list)
-    for number, line in enumerate(text.split("\n"), 1):
-        for dot, word in _WORD.findall(line):
-            found[word].append(_Spelling(number, bool(dot)))
-    return found
-
-
-def _only_gains_optionals(old: str, new: str) -> bool:
-    start, end = old.rpartition(")")[0], ")" + old.rpartition(")")[2]
-    if not start or not new.startswith(start) or not new.endswith(end) or len(new) <= len(old):
-        return False
-    gained = new[len(start) : len(new) - len(end)]
-    while (flatter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>|=>", "", gained)) != gained:
-        gained = flatter
-    first, *rest = gained.split(",")
-    parameters = rest if not first.strip() else [first, *rest] if start.endswith("(") else [""]
-    return all(re.search(r"=|\?:|^\s*\*|\.\.\.", parameter) for parameter in parameters)
+    def _spare(self) -> Iterator[SpareWaiver]:
+        head = self._sides.head
+        for (path,) in head.db.execute("""SELECT path FROM facts WHERE instr(shapes, '"waivers":') ORDER BY path"""):
+            for waiver in (one for one in head.shapes(path).waivers if (path, one) not in self._used):
+                yield SpareWaiver(
+                    file=path, line=waiver.line, reason=waiver.reason or "it gives no reason, so it waives nothing"
+                )
+        for excuse in (one for one in self._sides.excuses if one not in self._used):
+            yield SpareWaiver(file=_SETTINGS, line=None, reason=f"{excuse.target}: {excuse.reason}")

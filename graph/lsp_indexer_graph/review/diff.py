@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
-from ..model import FUNCTIONS, Coverage, EntryKind, NodeKind, Role
-from ..reports import capped, ref
+from ..model import FUNCTIONS, Coverage, EdgeKind, EntryKind, NodeKind, Role
+from ..queries.hops import related
+from ..reports import ref
 from ..view import Node, View
-from .reports import BrokenCaller, CallChange, ChangedSymbol, Diff
+from .reports import CallChange, ChangedSymbol, Diff, Judged
 
 _NEWER = (NodeKind.FIELD, NodeKind.ENTRY)
 _ANSWERED = (Coverage.PRECISE, Coverage.PARTIAL)
@@ -144,6 +145,40 @@ class Comparison:
         """The id in the head of a node of the base."""
         return self.became.get(node_id) if node_id in self.old else node_id
 
+    def was(self, node_id: str) -> str | None:
+        """The id in the base of a node of the head."""
+        return self._came_from.get(node_id) if node_id in self.new else node_id
+
+    @cached_property
+    def _came_from(self) -> dict[str, str]:
+        return {new: old for old, new in self.became.items()}
+
+    def before(self, node: Node) -> Node | None:
+        return self.base.find(self.was(node.id) or "")
+
+    def after(self, node: Node) -> Node | None:
+        return self.head.find(self.now(node.id) or "")
+
+    def is_edited(self, user: Node) -> bool:
+        """Counts the code that is no symbol's own: a file's assignments, and a class's inner classes and bases."""
+        ids = [user.id]
+        if user.kind in (NodeKind.FILE, NodeKind.CLASS):
+            ids += related(self.head, user.id, EdgeKind.EXTENDS, upward=True)
+            inner = (self.head.node(e.target) for one in ids for e in self.head.out_of(one, EdgeKind.CONTAINS))
+            wanted = NodeKind.VARIABLE if user.kind is NodeKind.FILE else NodeKind.CLASS
+            ids += [node.id for node in inner if node.kind is wanted]
+        return not self.touched.isdisjoint(ids) or (user.kind is NodeKind.FILE and user.id in self._lost_variables)
+
+    @cached_property
+    def _lost_variables(self) -> set[str]:
+        return {node.file for node in self.gone() if node.kind is NodeKind.VARIABLE}
+
+    @cached_property
+    def reshaped(self) -> list[str]:
+        """The head's files whose shapes differ. An edit elsewhere can do that, as by removing what they name."""
+        before = set(self.base.db.execute("SELECT path, shapes FROM facts"))
+        return sorted(row[0] for row in self.head.db.execute("SELECT path, shapes FROM facts") if row not in before)
+
     def calls(self) -> tuple[list[CallChange], list[CallChange]]:
         """Added and removed. Where the sides were not linked in the same way, an unedited caller's are not compared."""
 
@@ -174,18 +209,17 @@ class Comparison:
         before, after = pairs(self.base, lambda i: self.became.get(i, i)), pairs(self.head, str)
         return only(self.head, after, before), only(self.base, before, after)
 
-    def report(self, label: str, broken: list[BrokenCaller], limit: int) -> Diff:
+    def report(self, label: str, judged: Judged) -> Diff:
         added, removed = self.calls()
         return Diff(
             base=label,
-            changed=capped(self.listed, limit),
+            changed=self.listed,
             changed_total=len(self.listed),
-            calls_added=capped(added, limit),
+            calls_added=added,
             calls_added_total=len(added),
-            calls_removed=capped(removed, limit),
+            calls_removed=removed,
             calls_removed_total=len(removed),
-            broken_callers=capped(broken, limit),
-            broken_callers_total=len(broken),
+            **judged,
         )
 
 

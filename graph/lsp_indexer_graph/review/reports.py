@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NotRequired, TypedDict
 
-from ..reports import Entries, GateResult, Note, Reached, SymbolRef
+from ..reports import Entries, GateResult, Note, Reached, Step, SymbolRef
 
 Level = Literal["low", "medium", "high", "unknown"]
 
@@ -15,6 +15,7 @@ class ChangedSymbol(SymbolRef):
     moved_from: NotRequired[str]
     old_signature: NotRequired[str]  # both are given when the signature changed
     signature: NotRequired[str]
+    inert: NotRequired[bool]  # only its comments, its layout or types that nothing reads at run time changed
 
 
 class CallChange(TypedDict):
@@ -24,15 +25,40 @@ class CallChange(TypedDict):
 
 
 class BrokenCaller(SymbolRef):
-    """Code that still uses a symbol which is gone, or a caller or an override left untouched by a new signature."""
+    """Code whose use of a symbol does not work after the change, or may not."""
 
     target: str
     cause: Literal["removed", "signature", "override"]
     lines: list[int]
-    compatible: bool  # the signature only gained optional parameters
+    compatible: bool  # always false: a use that still works is not listed
+    why: str
+    texts: list[str]  # of `lines`, where there is source
 
 
-class Diff(TypedDict):
+class Waived(BrokenCaller):
+    reason: str
+
+
+class SpareWaiver(TypedDict):
+    """It matches nothing that this change breaks."""
+
+    file: str
+    line: int | None
+    reason: str
+
+
+class Judged(TypedDict):
+    broken_callers: list[BrokenCaller]
+    broken_callers_total: int
+    possibly_broken: list[BrokenCaller]
+    possibly_broken_total: int
+    waived: list[Waived]
+    waived_total: int
+    unused_waivers: list[SpareWaiver]
+    unused_waivers_total: int
+
+
+class Diff(Judged):
     base: str
     changed: list[ChangedSymbol]
     changed_total: int
@@ -40,8 +66,6 @@ class Diff(TypedDict):
     calls_added_total: int
     calls_removed: list[CallChange]
     calls_removed_total: int
-    broken_callers: list[BrokenCaller]
-    broken_callers_total: int
 
 
 class Chained(Reached):
@@ -89,7 +113,24 @@ class Risk(Scored):
     symbol: SymbolRef
 
 
+class Violation(TypedDict):
+    rule: str
+    chain: list[SymbolRef]  # the shortest, from a symbol in the rule's `from` to one in its `to`
+    steps: list[Step]
+
+
+class Violations(TypedDict):
+    rules: int
+    base: str | None
+    violations: list[Violation]  # with a base, only those that it did not have
+    violations_total: int
+    already_in_base: int
+    unmatched: list[str]  # what a rule names, and the graph lacks
+    gates: list[GateResult]
+
+
 class Review(Entries, Diff, Tests, Scored):
+    verdict: Literal["broken", "possibly broken", "fine", "unknown"]
     affected: list[Chained]
     affected_total: int
     untested: list[SymbolRef]

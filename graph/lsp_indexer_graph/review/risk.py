@@ -19,6 +19,7 @@ def score(
     untested: int,
     changed: int,
     broken: int,
+    possibly: int,
     gaps: list[Gap],
     unknown: list[str],
 ) -> Scored:
@@ -39,10 +40,15 @@ def score(
             detail=f"{untested} of {changed} untested",
         ),
         Factor(name="gaps", points=bisect_right((1, 20), hidden), most=2, detail=f"{hidden} could hide a caller"),
-        Factor(name="broken callers", points=3 * bool(broken), most=3, detail=f"{broken} left behind"),
+        Factor(
+            name="broken callers",
+            points=3 if broken else min(possibly, 1),
+            most=3,
+            detail=f"{broken} left behind" + f", and possibly {possibly} more" * bool(possibly),
+        ),
     ]
     points = sum(factor["points"] for factor in factors)
-    level = "unknown" if unknown else LEVELS[bisect_right(_FROM_POINTS, points)]
+    level = "unknown" if unknown else LEVELS[max(bisect_right(_FROM_POINTS, points), bool(broken or possibly))]
     return Scored(
         risk=level, risk_score=points, risk_factors=factors, risk_unknown_because=list(dict.fromkeys(unknown))
     )

@@ -11,13 +11,15 @@ from typing import Annotated
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.reports import Answer
 from lsp_indexer_graph.review import analysis
-from lsp_indexer_graph.review.analysis import Gates, Sides
-from lsp_indexer_graph.review.reports import Diff, Review, Tests
+from lsp_indexer_graph.review.analysis import Gates
+from lsp_indexer_graph.review.reports import Diff, Review, Tests, Violations
 from lsp_indexer_graph.review.risk import LEVELS
+from lsp_indexer_graph.review.sides import Sides
 
 from ..explore.notes import Notebook
 from ..exports.writing import write
 from ..progress import Progress
+from ..project import settings
 from ..project.discovery import find_root
 from ..project.state import State, StrPath, stored
 from ..review.sides import sides_of, source_of
@@ -73,6 +75,14 @@ class Change:
         with self._sides(merge_base=False) as sides:
             return analysis.diff(sides, limit)
 
+    def check(self, *, limit: int = 0) -> Answer[Violations]:
+        """The violations of the project's rules on calls that the change brings."""
+        from lsp_indexer_graph.review.rules import check
+
+        rules = settings.rules_of(find_root(self.root))
+        with self._sides() as sides:
+            return check(sides.head, None, rules, limit, sides)
+
     def tests(self, *, limit: int = 0) -> Answer[Tests]:
         with self._sides() as sides:
             return analysis.tests_of_change(sides, limit)
@@ -97,6 +107,7 @@ class Change:
         fail_on_untested: Annotated[bool, _gate("if no test reaches a changed function")] = False,
         fail_on_risk: Annotated[str | None, _gate("at low, medium or high risk, or above", "LEVEL")] = None,
         fail_on_broken_callers: Annotated[bool, _gate("if a caller is left behind")] = False,
+        fail_on_possibly_broken: Annotated[bool, _gate("if a caller is left behind, or may be")] = False,
         fail_on_coverage_drop: Annotated[bool, _gate("if coverage fell")] = False,
         html: Annotated[StrPath | None, _HTML] = None,
     ) -> Answer[Review]:
@@ -106,7 +117,9 @@ class Change:
         """
         if fail_on_risk is not None and fail_on_risk not in LEVELS:
             raise IndexerError("usage", f"There is no risk level {fail_on_risk!r}.", "Use low, medium or high.")
-        gates = Gates(fail_on_untested, fail_on_risk, fail_on_broken_callers, fail_on_coverage_drop)
+        gates = Gates(
+            fail_on_untested, fail_on_risk, fail_on_broken_callers, fail_on_coverage_drop, fail_on_possibly_broken
+        )
         with self._sides() as sides:
             answer = analysis.review(sides, gates, depth, limit)
             if self.base_graph is None or self.graph is None or self.root is not None:
@@ -128,18 +141,23 @@ class Change:
             )
         if self.base_graph is not None and self.graph is not None:
             with closing(stored(self.base_graph).view()) as base, closing(stored(self.graph).view()) as head:
-                yield Sides(base, head, Path(self.base_graph).name)
+                excuses = () if self.root is None else settings.load(find_root(self.root)).waivers
+                yield Sides(base, head, Path(self.base_graph).name, excuses=excuses)
             return
         state = State(find_root(self.root))
-        if self.update:
-            indexing.update(state.root, progress=self.progress)
         if self.base_graph is not None:
-            stale = Index(state.root).status().stale
+            if self.update:
+                indexing.update(state.root, progress=self.progress)
+            stale, excuses = Index(state.root).status().stale, settings.load(state.root).waivers
             with closing(stored(self.base_graph).view()) as base, closing(state.storage.view()) as head:
-                yield Sides(base, head, Path(self.base_graph).name, stale, source=source_of(head, state.root))
+                yield Sides(
+                    base, head, Path(self.base_graph).name, stale, source=source_of(head, state.root), excuses=excuses
+                )
             return
         graph = None if self.graph is None else stored(self.graph)
-        with sides_of(state, self.base, self.progress, staged=self.staged, merge_base=merge_base, graph=graph) as sides:
+        with sides_of(
+            state, self.base, self.progress, staged=self.staged, merge_base=merge_base, update=self.update, graph=graph
+        ) as sides:
             yield sides
 
 
@@ -165,3 +183,22 @@ def tests(
     if change and change.update:
         indexing.update(change.root, progress=change.progress)
     return index.tests(*symbols, limit=limit)
+
+
+@query(
+    Topic.REVIEW,
+    text.violations,
+    Tool(
+        "Whether any chain of calls breaks the project's `rules`. Check `violations` and `complete`.",
+        needs=Needs.SOURCE,
+        lane=Lane.CHANGE,
+    ),
+    described={"base": _BASE._replace(help="Report only what is new since HEAD parted from this git ref.")},
+)
+def check(index: Index, change: Change | None, *, limit: Limit = 0) -> Answer[Violations]:
+    """Chains of calls that the project's rules forbid."""
+    if change and (change.base or change.staged or change.base_graph):
+        return change.check(limit=limit)
+    if change and change.update:
+        indexing.update(change.root, progress=change.progress)
+    return index.check(limit=limit)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from lsp_indexer_graph.model import EntryKind
 from lsp_indexer_graph.queries import calls, coverage, entries, impact
 from lsp_indexer_graph.reports import Answer, Callees, Callers, CallPath, CoverageReport, Entries, Impact, Refs, Status
-from lsp_indexer_graph.review.reports import Risk, Tests
+from lsp_indexer_graph.review.reports import Risk, Tests, Violations
 
+from ..project import settings
 from .explore import Exploring
 from .notes import Annotating
 from .opened import LIMIT
@@ -140,6 +141,13 @@ class Index(Exploring, Annotating):
     def status(self, *, limit: Limit = LIMIT) -> Answer[Status]:
         """The index's mode, size and coverage, and whether it is current."""
         return self._ask(lambda view, drift: coverage.status(view, drift, remedy, limit))
+
+    def check(self, *, limit: int = 0) -> Answer[Violations]:
+        """Every chain of calls that the project's rules forbid."""
+        from lsp_indexer_graph.review.rules import check
+
+        rules = settings.rules_of(self._tree().root)
+        return self._ask(lambda view, drift: check(view, drift, rules, limit, None))
 
     def tests(self, *symbols: str, limit: int = 0) -> Answer[Tests]:
         """The tests that must run after a change to these symbols or files, and the likely few."""

@@ -46,6 +46,10 @@ def _linearised(bases: list[Def], orders: list[list[Def]]) -> list[Def]:
     return found
 
 
+def _is_variable(meaning: Meaning) -> bool:
+    return isinstance(meaning, Def) and meaning.kind is NodeKind.VARIABLE and meaning.members == NOWHERE
+
+
 class Classes(Names):
     plain_bases: frozenset[str] = frozenset()  # libraries' bases that add nothing which could call a method
 
@@ -127,7 +131,8 @@ class Classes(Names):
 
     def base_meanings(self, unit: Unit, expr: Expr) -> Meanings:
         found = self.declared(unit, expr)
-        if isinstance(expr, Named) and not any(isinstance(meaning, Def | Library) for meaning in found):
+        is_property = isinstance(expr, Attr) and expr.name[:1].islower()  # it holds a class, and is none
+        if isinstance(expr, Named) and not is_property and not any(isinstance(one, Def | Library) for one in found):
             return self.answered(unit, expr.position) or found
         return found
 
@@ -144,7 +149,8 @@ class Classes(Names):
             names = [meaning.name for meaning in meanings if isinstance(meaning, Library)]
             bases += own
             libraries += [name for name in names if name not in self.plain_bases]
-            computed += [base] * (not own and not names)
+            is_partly_known = any(isinstance(one, Slot) or _is_variable(one) for one in meanings)
+            computed += [base] * (is_partly_known or not (own or names))
         bases = list(dict.fromkeys(bases))
         above = [self.lineage(base) for base in bases]
         order = [cls, *(other for other in _linearised(bases, [a.order for a in above]) if other is not cls)]

@@ -51,6 +51,7 @@ class Operands:
         self.pool = lookups.pool
         self.results: dict[int, Var] = {}  # of the calls whose result is used
         self.written: list[Written] = []
+        self.unwritten: list[tuple[terms.Made, terms.Entry]] = []  # the entries that name no field
         self.put_off: list[tuple[Expr, Var]] = []
         self._callees = {site.expr for site in unit.scan.calls if site.kind is CALL and site.member}
         self._known: dict[object, Var] = {}
@@ -246,6 +247,8 @@ class Operands:
                 self.lookups.stores.store(own, name, self.of(entry.value), at)
                 if field := self.program.own_field(cls, name):
                     self.written.append(Written(field, term.owner, entry.position or term.position))
+                elif entry.label and has_members(cls):
+                    self.unwritten.append((term, entry))
         return own
 
     def _constant(self, value: Any) -> Var:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lsp_indexer_graph.model import EdgeKind, EntryKind, Role, Via
 
-from ..scan.facts import NOWHERE, STORE, Def, Site, Trait
+from ..scan.facts import NOWHERE, STORE, Def, Parameter, Site, Trait
 from ..scan.terms import Attr, Expr, Name, Result
 from .classes import Classes
 from .models import BaseRule, Catalogue, Models, Rule
@@ -289,6 +289,18 @@ class Program(Classes):
     def library_calls(self, method: Def, libraries: tuple[str, ...]) -> str:
         """Why a library may call this method though it overrides nothing known, or ""."""
         return ""
+
+    def unspelt_parameters(self, cls: Def) -> list[Parameter] | None:
+        """What constructing a class takes, where that is known and no method says it."""
+        return None
+
+    def lacks(self, cls: Def) -> Iterable[str]:
+        """The members that a class's bases require, and that it does not have."""
+        return ()
+
+    def required_keys(self, unit: Unit, declared: Expr) -> Iterable[str]:
+        """The members that an object literal must have to be of a type."""
+        return ()
 
     def is_made_by_others(self, cls: Def) -> bool:
         """Whether calling a class runs code that may give anything in place of an instance."""

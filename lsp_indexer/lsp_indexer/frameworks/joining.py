@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from lsp_indexer_graph import shapes
 from lsp_indexer_graph.model import EXTERNAL, Confidence, Edge, EdgeKind, FileRecord, NodeKind, Openness, Symbol, Via
 
 from ..link.findings import Target
@@ -64,6 +65,10 @@ def _merge(records: dict[str, FileRecord], surface: Surface) -> None:
         entries[path].append(symbol)
         edges[path].append(Edge(path, symbol.id, EdgeKind.CONTAINS, Confidence.EXTRACTED, Via.PARSER))
     marked = {symbol.partition("::")[0] for symbol in (*surface.implicit, *surface.explained, *surface.kept)}
+    for path, unlinked in surface.unlinked.items():
+        known = shapes.decode(path, records[path].shapes)
+        text = shapes.encode(path, known._replace(unlinked=[*known.unlinked, *unlinked]))
+        records[path] = records[path]._replace(shapes=text)
     for path in {*edges, *surface.open_sites, *marked}.intersection(records):
         record = records[path]
         symbols = (_marked(symbol, surface) for symbol in record.symbols)

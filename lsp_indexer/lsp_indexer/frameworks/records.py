@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from lsp_indexer_graph.model import EntryKind, NodeKind, OpenSite, Symbol
+from lsp_indexer_graph.shapes import Sought, Unlinked
 
 from ..link.findings import Target
 from ..scan.facts import NOWHERE, Scan
@@ -89,6 +90,10 @@ class Surface:
     implicit: dict[str, str] = field(default_factory=dict)  # by the ids of symbols
     explained: set[str] = field(default_factory=set)  # a rule lists the calls that a library makes of them
     kept: dict[str, str] = field(default_factory=dict)
+    unlinked: dict[str, list[Unlinked]] = field(default_factory=lambda: defaultdict(list))
+
+    def lose(self, source: Source, name: str, sought: Sought) -> None:
+        self.unlinked[source.file].append(Unlinked(source.owner, name, source.line, sought))
 
     def link(self, source: Source, target: Target) -> None:
         if target.id and target.id != source.owner:

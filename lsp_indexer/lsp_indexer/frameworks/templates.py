@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from lsp_indexer_graph import shapes
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import (
     TEMPLATES,
@@ -20,11 +21,14 @@ from lsp_indexer_graph.model import (
     Via,
     language_group,
 )
+from lsp_indexer_graph.shapes import Sought
 
 from ..flow.names import matching
 from ..link.findings import Target
 from ..project.discovery import Tree
+from ..project.file_types import may_be_template
 from ..project.source_text import MAX_FILE_BYTES, decode
+from ..scan import comments
 from ..scan.facts import Scan
 from ..scan.text import digest
 from . import template_syntax
@@ -56,9 +60,9 @@ def read(tree: Tree, hashes: Mapping[str, str]) -> list[Template]:
             found.append(Template(record._replace(coverage=Coverage.SKIPPED, reason=flaw, mentions="*")))
         else:
             lines, body = text.removesuffix("\n").count("\n") + 1, digest(" ".join(text.split()).encode())
-            found.append(
-                Template(record._replace(line_count=lines, body_hash=body), tuple(template_syntax.words(text)))
-            )
+            own = shapes.encode(path, shapes.Shapes(waivers=comments.waivers(text)))
+            record = record._replace(line_count=lines, body_hash=body, shapes=own)
+            found.append(Template(record, tuple(template_syntax.words(text))))
     return found
 
 
@@ -107,6 +111,8 @@ class TemplateLinker:
         names = [name] if "*" not in name else matching(self._by_end, name) if name.strip("*/") else []
         paths = {path for one in names for path in self._by_end.get(one, ())}
         sure = Confidence.INFERRED if len(paths) == 1 else Confidence.AMBIGUOUS
+        if not paths and "*" not in name and may_be_template(f"templates/{name}"):
+            self._into.lose(source, name, Sought.AS_FILE)
         for path in paths:
             self._into.link(source, Target(path, EdgeKind.CALLS, sure, Via.TEMPLATE, True))
 
@@ -116,6 +122,8 @@ class TemplateLinker:
                 members = self._members.get((group, word.text), ())
                 is_sure = len(members) == 1 and word.kind is Spelt.MEMBER
                 sure = Confidence.INFERRED if is_sure else Confidence.AMBIGUOUS
+                if not members and word.kind is Spelt.MEMBER:
+                    self._into.lose(source, word.text, Sought.ON_UNKNOWN)
                 for member in members:
                     is_field = member.kind is NodeKind.FIELD
                     kind, via = (EdgeKind.REFERENCES, Via.READ) if is_field else (EdgeKind.CALLS, Via.TEMPLATE)
@@ -123,6 +131,8 @@ class TemplateLinker:
             case Spelt.TAG:
                 entries = self._tags.get(word.text, ())
                 sure = Confidence.INFERRED if len(entries) == 1 else Confidence.AMBIGUOUS
+                if not entries:
+                    self._into.lose(source, word.text, Sought.IN_SCOPE)
                 for entry in entries:
                     self._into.link(source, Target(entry, EdgeKind.CALLS, sure, Via.TRIGGER, True))
             case Spelt.TEMPLATE:

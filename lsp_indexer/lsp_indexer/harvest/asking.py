@@ -24,6 +24,7 @@ from .questions import FileAnswers, SiteHarvest
 
 if TYPE_CHECKING:
     from lsp_indexer_servers.census import CensusJob
+    from lsp_indexer_servers.diagnostics import DiagnosticsJob
     from lsp_indexer_servers.pool import Pool
     from lsp_indexer_servers.supervisor import Job
 
@@ -138,6 +139,14 @@ class Asker:
         if jobs:
             self._servers(settings).run(jobs)
         return replies
+
+    def diagnose(self, settings: Settings, jobs: list[tuple[ServerJob, DiagnosticsJob]], *, offline: bool) -> None:
+        for job, wanted in jobs:
+            job.prepare(self._scratch, self._progress, offline=offline)
+            if job.launch is None:
+                wanted.failed(str(job.problem))
+        if ready := [(job.launch, wanted) for job, wanted in jobs if job.launch]:
+            self._servers(settings).run(ready)
 
     def _questions(
         self, job: ServerJob, harvest: SiteHarvest, paths: list[str], replies: Replies, advance: Callable[[], None]

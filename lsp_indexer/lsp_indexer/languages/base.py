@@ -67,6 +67,8 @@ class Language(Syntax):
     project: Callable[[Tree, Settings, list[str]], Project]
     program: Callable[[dict[str, Unit], Catalogue, Any], Program]  # from the scanned files, and that project
     language_id: Callable[[str], str]
+    sure_error: str = ""  # a line in which a server that checks the file finds an error
+    blank_file: str = ""  # a text that stands for no file at all
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
     structural_types: bool = False  # a change to any member changes the type that holds it

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from lsp_indexer_graph import reasons
+from lsp_indexer_graph import reasons, shapes
 from lsp_indexer_graph.model import (
     HELD,
     Confidence,
@@ -24,7 +24,7 @@ from lsp_indexer_graph.model import (
 
 from ..flow import exits
 from ..flow.constraints import Constraints
-from ..flow.names import Unit, definitions
+from ..flow.names import VARIABLE, Unit, definitions
 from ..flow.network import Exit, Var
 from ..flow.program import IF_HELD
 from ..flow.solver import Solution
@@ -35,6 +35,7 @@ from ..scan.terms import Imported, Name
 from .calls import CallLinker
 from .findings import NOTHING, Resolution, SiteClass, Target, findings
 from .origins import Origins
+from .shapes import ShapeNotes
 from .uses import UsedNames, UseLinker
 from .witnessed import witnessed_calls
 
@@ -47,6 +48,7 @@ class Linked(NamedTuple):
     edges: tuple[Edge, ...]
     open_sites: tuple[OpenSite, ...]
     counts: Counter[SiteClass]
+    shapes: str
 
 
 class _File:
@@ -127,11 +129,13 @@ class Linker:
     def _link(self, unit: Unit, hierarchy: Iterable[Edge]) -> Linked:
         scan, program, solved = unit.scan, self.program, self.solution.files[unit]
         file, calls = _File(scan), CallLinker(self.solution, solved)
+        notes = ShapeNotes(self.solution, solved)
         for site, call in zip(scan.calls, solved.calls, strict=True):
             if site.kind is not CALL and not call.trace.events:
                 continue
             found = findings(self.solution, call.trace)
-            file.add(site, calls.resolve(site, call, found), self._range(solved, site))
+            file.add(site, resolution := calls.resolve(site, call, found), self._range(solved, site))
+            notes.add(site, resolution)
             self._doubt_answer(file, solved, site)
             for search in set(found.searches):
                 if search.is_called or search._replace(is_called=True) not in found.searches:
@@ -142,7 +146,8 @@ class Linker:
         for site in scan.uses:
             if (resolution := uses.resolve(site)) is not NOTHING:
                 file.add(site, resolution, self._range(solved, site))
-                self._doubt_answer(file, solved, site)
+            self._doubt_answer(file, solved, site)
+            notes.add(site, resolution)
             for name in self.solution.quoted(unit) if site.kind is CODE else ():
                 file.search(site, Search(name, ""), f"code that is run from a string could use `{name}`")
         for site, resolution in witnessed_calls(program, unit):
@@ -169,7 +174,8 @@ class Linker:
             )
             for d in _in_order(unit)
         ]
-        return Linked((), tuple(sorted(edges)), tuple(sorted(file.open_sites, key=lambda s: (s.line, s))), file.counts)
+        open_sites = tuple(sorted(file.open_sites, key=lambda s: (s.line, s)))
+        return Linked((), tuple(sorted(edges)), open_sites, file.counts, shapes.encode(scan.path, notes.finish()))
 
     def _range(self, solved: Constraints, site: Site) -> str:
         """A receiver that is unknown can only be what has escaped. One with no value at all could be anything."""
@@ -190,13 +196,13 @@ class Linker:
         program, solution = self.program, self.solution
         if not site.member or site.position not in solved.unit.answers or program.checks_types or not program.followed:
             return
-        if len(program.definers.get(site.name, ())) > 1 and self._may_be_anything(
-            solved.known(site.receiver), site.name
-        ):
-            holders = filter(None, map(program.holder, definitions(program.answered(solved.unit, site.position))))
-            covered = [program.related(holder) for holder in holders]
-            rivals = set(program.definers.get(site.name, ())).difference(*covered)
-            if covered and any(cls in solution.outside.held and program.own(cls, site.name) for cls in rivals):
+        definers = program.definers.get(site.name, set())
+        if definers and self._may_be_anything(solved.known(site.receiver), site.name):
+            answered = program.answered(solved.unit, site.position)
+            holders = filter(None, map(program.holder, definitions(answered)))
+            rivals = definers.difference(*map(program.related, holders))
+            is_ours = bool(definitions(answered)) or (VARIABLE in solved.unit.answers[site.position])
+            if is_ours and any(cls in solution.outside.held and program.own(cls, site.name) for cls in rivals):
                 file.search(site, Search(site.name, HELD), f"a use of `{site.name}`: its receiver may have other types")
 
     def _may_be_anything(self, receiver: Var, name: str) -> bool:

@@ -17,7 +17,7 @@ from lsp_indexer_graph.model import TEMPLATES, Coverage, Graph, language_group
 
 from ..frameworks import joining, templates
 from ..harvest import asking
-from ..harvest.asking import Harvest, Tally
+from ..harvest.asking import Asker, Harvest, Tally
 from ..harvest.jobs import ServerJob
 from ..harvest.memory import Asked
 from ..progress import Progress
@@ -51,15 +51,19 @@ def _no_collection() -> Iterator[None]:
 
 
 class Indexer:
-    """With `warm`, servers and parsed files stay in memory from one run to the next."""
+    """With `warm`, servers and parsed files stay in memory from one run to the next.
 
-    def __init__(self, state: State, progress: Progress, *, warm: bool = False) -> None:
+    The servers of an `asker` that is given stay up after a run, for its owner to use.
+    """
+
+    def __init__(self, state: State, progress: Progress, *, warm: bool = False, asker: Asker | None = None) -> None:
         self.state = state
         self.progress = progress
         self._warm = warm
         self._scanner = Scanner(state.scans)
         self._hashes = Hashes(state.hashes)
-        self._asker = asking.Asker(state.servers, progress, warm=warm)
+        self._asker = asker or Asker(state.servers, progress, warm=warm)
+        self._keeps_servers = warm or asker is not None
         self._rendered: dict[str, Rendered] | None = {} if warm else None
         self._last: tuple[Survey, _Runs, Graph] | None = None
         self._link_seconds = 0.0
@@ -146,7 +150,7 @@ class Indexer:
             return Tally()
         harvests = {group: run.harvest for group, run in runs.items()}
         replies = self._asker.ask(request.settings, harvests, survey.work, allowed, offline=request.offline)
-        if not self._warm:
+        if not self._keeps_servers:
             self.close()
         return asking.take(replies, harvests, partial(self._moved, request, survey))
 

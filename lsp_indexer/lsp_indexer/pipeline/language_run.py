@@ -107,6 +107,7 @@ class ScannedRun:
             body_hash=scan.body_hash,
             mentions=" ".join(sorted(words(scan.text.decode()))) if unread else "",
             facts=memory.encode(unit, Asked() if path in self.harvest.failures else asked, self.harvest.shapes[path]),
+            shapes=linked.shapes,
             symbols=linked.symbols,
             edges=linked.edges,
             open_sites=open_sites,

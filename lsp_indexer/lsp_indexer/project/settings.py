@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.review.policy import Excuse, Rule
 
 from . import file_types
 from .file_types import BYSTANDERS
@@ -34,6 +35,8 @@ class Settings(NamedTuple):
     go_tags: tuple[str, ...] = ()
     libraries: str = ""  # the project's own rules, as JSON
     keep: tuple[tuple[str, str], ...] = ()  # symbols that are never dead code, each with its reason
+    waivers: tuple[Excuse, ...] = ()
+    rules: tuple[Rule, ...] = ()
 
     @property
     def memory_bytes(self) -> int:
@@ -70,6 +73,15 @@ def load(root: Path) -> Settings:
     return Settings()
 
 
+def rules_of(root: Path) -> tuple[Rule, ...]:
+    """Having none is an error, since a check of nothing would pass."""
+    if rules := load(root).rules:
+        return rules
+    raise IndexerError(
+        "config", f"There are no rules to check in {root}.", f"Add [[rules]] to {FILE}; see docs/gates.md."
+    )
+
+
 def _from_table(table: Any, source: str) -> Settings:
     if not isinstance(table, dict):
         raise IndexerError("config", f"`tool.lsp-indexer` in {source} must be a table.", "See docs/servers.md.")
@@ -84,6 +96,9 @@ def _from_table(table: Any, source: str) -> Settings:
         default = Settings._field_defaults[key]
         if key == "libraries":
             fits, wanted, value = isinstance(value, dict), "a table", json.dumps(value, default=str)
+        elif key in ("waivers", "rules"):
+            fits, wanted = isinstance(value, list) and all(isinstance(v, dict) for v in value), f"[[{key}]] tables"
+            value = tuple((_waiver if key == "waivers" else _rule)(one, source) for one in value) if fits else value
         elif key == "keep":
             fits = isinstance(value, dict) and all(isinstance(reason, str) and reason for reason in value.values())
             wanted, value = "a table that gives each symbol a reason", tuple(value.items()) if fits else value
@@ -101,6 +116,31 @@ def _from_table(table: Any, source: str) -> Settings:
             raise IndexerError("config", f"`{written}` in {source} must be {wanted}.", hint + "See docs/servers.md.")
         values[key] = value
     return checked(Settings(**values))
+
+
+def _texts(table: dict[str, Any], where: str, *keys: str, optional: str) -> list[tuple[str, ...]]:
+    """Each key's strings. One stands for a list of one."""
+    given = {key.replace("_", "-"): [value] if isinstance(value, str) else value for key, value in table.items()}
+    for key, value in (dict.fromkeys(keys) | given).items():
+        if key not in (*keys, optional):
+            raise IndexerError(
+                "config", f"{where} has the unknown key `{key}`.", f"It takes {', '.join((*keys, optional))}."
+            )
+        if not (isinstance(value, list) and value and all(isinstance(text, str) and text.strip() for text in value)):
+            raise IndexerError("config", f"{where} needs `{key}`, as text.", "See docs/gates.md.")
+    return [tuple(given.get(key, ())) for key in (*keys, optional)]
+
+
+def _waiver(table: dict[str, Any], source: str) -> Excuse:
+    texts = _texts(table, f"A waiver in {source}", "target", "reason", optional="caller")
+    if any(one[1:] for one in texts):
+        raise IndexerError("config", f"A waiver in {source} has a list.", "Write one waiver for each, or use a glob.")
+    return Excuse(*map("".join, texts))
+
+
+def _rule(table: dict[str, Any], source: str) -> Rule:
+    name, *ends = _texts(table, f"A rule in {source}", "name", "from", "to", optional="unless-through")
+    return Rule(" ".join(name), *ends)
 
 
 def checked(settings: Settings) -> Settings:

@@ -108,3 +108,9 @@ def other_changes(root: Path, commit: str, *, staged: bool) -> tuple[str, ...]:
 def prefix(root: Path) -> str:
     """The root's path in its repository."""
     return os.fsdecode(git.run(root, "rev-parse", "--show-prefix") or b"").rstrip("\n")
+
+
+def ignored_paths(root: Path) -> list[str]:
+    """Files, and folders that are ignored whole."""
+    listing = git.run(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") or b""
+    return [path.rstrip("/") for path in os.fsdecode(listing).split("\0")[:-1]]

@@ -1,34 +1,32 @@
-"""Get a graph of each side of a change, without touching the working tree or the index."""
+"""Get a graph of each side of a change, without touching the working tree."""
 
 from __future__ import annotations
 
 import hashlib
-import posixpath
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lsp_indexer_graph import files
 from lsp_indexer_graph.drift import stale_count
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.model import Graph
-from lsp_indexer_graph.review.analysis import Sides
-from lsp_indexer_graph.review.breakage import Source
+from lsp_indexer_graph.review.sides import Checker, Sameness, Sides, Source
 from lsp_indexer_graph.storage import Storage
 from lsp_indexer_graph.view import View
 
+from ..harvest.asking import Asker
 from ..pipeline.request import choices, make_request
 from ..progress import Progress
 from ..project import freshness
 from ..project.discovery import Tree
 from ..project.source_text import MAX_FILE_BYTES, decode
 from ..project.state import State, stored
-from . import history
-
-_ENVIRONMENTS = ("node_modules", ".venv", "venv", "env", "vendor", "dist")
+from . import checkout, history
 
 
 @contextmanager
@@ -39,28 +37,41 @@ def sides_of(
     *,
     staged: bool,
     merge_base: bool,
+    update: bool,
     graph: Storage | None = None,
 ) -> Iterator[Sides]:
     """The base is a commit. The head is the working tree, or the staging area."""
-    if graph is None:
+    if graph is None or update:
         state.require_graph()
     commit = history.base_commit(state.root, reference, merge_base=merge_base)
     with ExitStack() as stack:
         builder = _Builder(state, graph or state.storage, progress, stack)
+        if update:
+            builder.update()
         stale = builder.stale()
         contents = history.contents(state.root, None) if staged else None
         if contents is not None:
-            head = builder.of_contents("staged", contents, [], fields=False)
+            head = builder.of_contents("staged", contents, [], recent=False)
         else:
             head = builder.of_working_tree() if stale else builder.opened(builder.index)
         problems: tuple[str, ...] = ()
         wanted = history.contents(state.root, commit)
         try:
-            base = builder.of_contents("base", wanted, [state.snapshots / f"{commit}.graphml"], fields=head.has_fields)
+            base = builder.of_contents("base", wanted, [state.snapshots / f"{commit}.graphml"], recent=head.has_shapes)
         except (OSError, IndexerError) as error:
             base, problems = builder.opened(builder.index), (f"the base could not be indexed: {error}",)
         others = history.other_changes(state.root, commit, staged=staged)
-        yield Sides(base, head, commit, stale, problems, others, source_of(head, state.root, contents))
+        after, before = source_of(head, state.root, contents), source_of(base, state.root, wanted)
+
+        def sameness(path: str) -> Mapping[str, Sameness]:
+            from .sameness import sameness
+
+            old, new = before(path), after(path)
+            return {} if old is None or new is None else sameness(path, head.files[path].language, old, new)
+
+        checker = builder.checker() if builder.request.precise and not stale and not problems else None
+        excuses = builder.request.settings.waivers
+        yield Sides(base, head, commit, stale, problems, others, after, before, sameness, checker, excuses)
 
 
 def source_of(view: View, root: Path, contents: dict[str, bytes] | None = None) -> Source:
@@ -71,7 +82,8 @@ def source_of(view: View, root: Path, contents: dict[str, bytes] | None = None) 
         if contents is None and (file := (root / path).resolve()).is_relative_to(root.resolve()) and file.is_file():
             with suppress(OSError), file.open("rb") as stream:
                 raw = stream.read(MAX_FILE_BYTES)
-        record = view.files[path]
+        if (record := view.files.get(path)) is None:
+            return None
         is_indexed = raw is not None and (contents is not None or hashlib.sha256(raw).hexdigest() == record.sha256)
         return decode(raw, record.language) if raw is not None and is_indexed else None
 
@@ -84,28 +96,45 @@ class _Builder:
         self.index = index
         self.progress = progress
         self.stack = stack
-        self.meta = index.meta()
-        mode, flags = choices(self.meta)
+        mode, flags = choices(index.meta())
         self.request = make_request(state, flags, {}, precise=mode == "precise")
+        self._asker = stack.enter_context(closing(Asker(state.servers, progress, warm=True)))
+        self._previous: Storage | None = None
+
+    def update(self) -> None:
+        """The index is often the base until now, so it is set aside first. The servers stay up, to check the change."""
+        from ..pipeline.indexer import Indexer
+
+        previous = Storage(self.state.folder / "before.graphml", self.state.folder / "before.sqlite")
+        self.stack.callback(_discard, previous)
+        _keep(self.state.storage, previous)
+        self._previous = previous
+        Indexer(self.state, self.progress, asker=self._asker).run(self.request)
+
+    def checker(self) -> Checker:
+        from ..pipeline.survey import survey_of
+        from .checking import ServerChecker
+
+        hashes = freshness.Hashes(self.state.hashes)
+        return ServerChecker(self._asker, self.request, lambda: survey_of(self.state.root, self.request, hashes))
+
+    @cached_property
+    def _meta(self) -> dict[str, str]:
+        return self.index.meta()
+
+    @cached_property
+    def _today(self) -> Tree:
+        return Tree(self.state.root, self.request.settings)
 
     def opened(self, storage: Storage) -> View:
         return self.stack.enter_context(closing(storage.view()))
 
     def stale(self) -> int | None:
-        tree = Tree(self.state.root, self.request.settings)
-        now = freshness.Hashes(self.state.hashes).of(tree)
-        return stale_count(freshness.drift(tree, now, self.opened(self.index).inputs()))
+        now = freshness.Hashes(self.state.hashes).of(self._today)
+        return stale_count(freshness.drift(self._today, now, self.opened(self.index).inputs()))
 
     def _scratch(self) -> Path:
-        from lsp_indexer_servers.places import cache_dir
-
-        for home in (cache_dir(), self.state.folder):
-            with suppress(OSError):
-                home.mkdir(parents=True, exist_ok=True)
-                return Path(self.stack.enter_context(TemporaryDirectory(prefix="review-", dir=home))).resolve()
-        raise IndexerError(
-            "disk", f"Neither {cache_dir()} nor {self.state.folder} is writable.", "Set LSP_INDEXER_CACHE."
-        )
+        return self.stack.enter_context(checkout.scratch(self.state))
 
     def _build(self, state: State, seed: Graph, *, precise: bool) -> State:
         from ..pipeline.indexer import Indexer
@@ -117,7 +146,7 @@ class _Builder:
         venv = str(self.state.root / settings.venv) if settings.venv else ""
         request = replace(self.request, seed=seed, precise=precise, settings=settings._replace(venv=venv))
         with closing(Indexer(state, self.progress)) as indexer:
-            indexer.run(replace(request, meta={"mode": self.meta.get("mode", "")}))
+            indexer.run(replace(request, meta={"mode": self._meta.get("mode", "")}))
         return state
 
     def of_working_tree(self) -> View:
@@ -125,58 +154,43 @@ class _Builder:
         elsewhere = State(self.state.root, self._scratch() / "head")
         return self.opened(self._build(elsewhere, self.index.load(), precise=False).storage)
 
-    def of_contents(self, name: str, contents: dict[str, bytes], snapshots: list[Path], *, fields: bool) -> View:
-        """With `fields`, a stored graph that has none will not do."""
+    def of_contents(self, name: str, contents: dict[str, bytes], snapshots: list[Path], *, recent: bool) -> View:
+        """With `recent`, a graph from a release that stored no shapes will not do."""
         root = self._scratch() / (self.state.root.name or "root")
-        self._lay_out(root, contents)
+        checkout.lay_out(root, contents, self._today)
         tree = Tree(root, self.request.settings)
         wanted = {
             path: hashlib.sha256(tree.read(path, 1 << 40)).hexdigest() for path in filter(tree.counts, tree.status)
         }
-        kept = self.state.folder / f"{name}.graphml"
-        for storage in (self.index, *(stored(p) for p in (*snapshots, kept) if p.is_file() and not p.is_symlink())):
-            with suppress(IndexerError):
+        kept = Storage(self.state.folder / f"{name}.graphml", self.state.folder / f"{name}.sqlite")
+        ours = [one for one in (self._previous, kept) if one]
+        for storage in (self.index, *ours, *(stored(path) for path in snapshots if path.is_file())):
+            with suppress(IndexerError, OSError):
+                if storage.path.is_symlink() or storage.cache.is_symlink():
+                    continue
                 view = self.opened(storage)
-                same = view.inputs() == wanted
-                alike = all(view.meta.get(key) == self.meta.get(key) for key in ("mode", "flags"))
-                alike &= view.has_fields or not fields
-                current = storage.path != kept or view.meta.get("environment") == self.meta.get("environment")
-                if same and alike and current and (storage is self.index or view.meta.get("inputs")):
+                keys = ("mode", "flags", *["environment"] * (storage in ours))
+                alike = all(view.meta.get(key) == self._meta.get(key) for key in keys) and view.inputs() == wanted
+                if alike and (view.has_shapes or not recent) and (storage is self.index or view.meta.get("inputs")):
+                    _keep(storage, kept) if storage is self._previous else None
                     return view
+        checkout.add_companions(root, self._today)
         built = self._build(State(root), self.index.load(), precise=self.request.precise)
-        with suppress(OSError), files.replacing(kept) as temporary:
-            shutil.copyfile(built.graph, temporary)
+        _keep(built.storage, kept)
         return self.opened(built.storage)
 
-    def _lay_out(self, root: Path, contents: dict[str, bytes]) -> None:
-        """Those files, in today's environment."""
-        root.mkdir()
-        today = Tree(self.state.root, self.request.settings)
-        for path, data in contents.items():
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            if path in today.status and today.status[path].st_size > len(data):
-                with suppress(OSError):  # git may have changed the line ends on checkout
-                    data = now if (now := today.read(path)).replace(b"\r\n", b"\n") == data else data
-            (root / path).write_bytes(data)
-        for folder in {"", *map(posixpath.dirname, today.manifests)}:
-            for name in _ENVIRONMENTS:
-                if (today.root / folder / name).is_dir() and (root / folder).is_dir():
-                    with suppress(OSError):
-                        _borrow(today.root, root, Path(folder, name))
+
+def _keep(storage: Storage, kept: Storage) -> None:
+    """For the next review. A cache holds only for the very file that it was made from, so links are best."""
+    for source, target in ((storage.path, kept.path), (storage.cache, kept.cache)):
+        with suppress(OSError), files.replacing(target) as temporary:
+            try:
+                os.link(source, temporary)
+            except OSError:
+                shutil.copyfile(source, temporary)
 
 
-def _borrow(today: Path, copy: Path, path: Path) -> None:
-    """Link to something installed. A workspace's link to one of its own packages leads to the copy's instead."""
-    real = (today / path).resolve()
-    if path.name == "node_modules" or (path.name.startswith("@") and not (today / path).is_symlink()):
-        (copy / path).mkdir()
-        for entry in (today / path).iterdir():
-            _borrow(today, copy, path / entry.name)
-    elif (
-        "node_modules" in path.parts
-        and real.is_relative_to(today)
-        and "node_modules" not in real.relative_to(today).parts
-    ):
-        (copy / path).symlink_to(copy / real.relative_to(today), target_is_directory=True)
-    else:
-        (copy / path).symlink_to(real, target_is_directory=real.is_dir())
+def _discard(storage: Storage) -> None:
+    with suppress(OSError):
+        storage.path.unlink()
+        storage.cache.unlink()

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 
+from lsp_indexer_graph.shapes import Waiver
+
 from .facts import Scan
 
 _KEEP = re.compile(rb"(?:#|//|/\*|--|\*) *lsp-indexer: *keep\b[ :,-]*(.*)")
+WAIVER = re.compile(r"\s*(?:\{?/\*|\{#|<!--|#|//|--) *lsp-indexer: *waive\b[ :,-]*(.*?)(?:\*/\}?|#\}|-->)?\s*$")
 _ONLY_COMMENTS = re.compile(rb"(?:[ \t]*(?:(?:#|//|/?\*|--).*)?\n)*")
 
 
@@ -30,3 +33,10 @@ def mark_kept(scan: Scan) -> None:
         else:
             continue
         meant.kept = comment[1].decode().strip().removesuffix("*/").strip() or "no reason is given"
+
+
+def waivers(text: str) -> list[Waiver]:
+    """`lsp-indexer: waive REASON` is about its own line, or if it stands alone, the next."""
+    lines = enumerate(text.split("\n"), 1) if "lsp-indexer:" in text else ()
+    found = ((number, WAIVER.search(line.rstrip())) for number, line in lines if "lsp-indexer:" in line)
+    return [Waiver(number + (match.start() == 0), match[1].strip()) for number, match in found if match]

@@ -173,6 +173,7 @@ class Parameter(Struct, frozen=True, gc=False):
     declared: Expr = None
     default: Expr = None
     optional: bool = False  # it has a default
+    written: str = ""  # its type
 
 
 class Trait(Enum):
@@ -183,6 +184,7 @@ class Trait(Enum):
     DELETER = auto()
     SPECIAL = auto()  # the language calls it on instances
     SIGNATURE = auto()  # it has no body
+    ABSTRACT = auto()  # a class below must define it
     AMBIENT = auto()  # its body is in code that we do not read
     SLOT = auto()  # a property whose type is a function
     ASYNC = auto()
@@ -295,6 +297,8 @@ class Def:
     yields: tuple[Expr, ...] = ()
     bases: tuple[Expr, ...] = ()
     decorated: Expr = None  # what its decorators make of it
+    decorators: tuple[str, ...] = ()  # the names of those
+    written: str = ""  # the type of its result
     extra: dict[str, Any] | None = None  # for the rules of its own language
 
     def __reduce__(self) -> tuple[type[Def], tuple[Any, ...]]:

@@ -39,10 +39,11 @@ from .facts import (
     Way,
 )
 from .terms import NOTHING, Attr, Composed, Defined, Expr, Imported, Name, Named, Nothing, Result, String, string
-from .text import MAX_DEPTH, Unreadable
+from .text import MAX_DEPTH, Unreadable, digest
 
 _SIGNATURE_CHARS = 500
 _FIELD_SIGNATURE_CHARS = 120
+_TYPE_CHARS = 40
 _FILE_NAME = re.compile(r"[\w./*-]*(?:[\w*]\.[a-z][a-z0-9]{0,5}|/\*)")
 
 
@@ -176,6 +177,11 @@ class Walker:
 
     def text(self, node: Node | None) -> str:
         return "" if node is None else intern(self.source[node.start_byte : node.end_byte].decode("utf-8", "replace"))
+
+    def type_text(self, node: Node | None) -> str:
+        """The same however it is laid out. A long one is known by its hash."""
+        text = re.sub(r"\s+|[,;](?=\s*[)\]}>])", "", self.text(node)).lstrip(":") if node else ""
+        return intern(text) if len(text) <= _TYPE_CHARS else digest(text.encode())
 
     def start(self, node: Node) -> int:
         row, column = node.start_point

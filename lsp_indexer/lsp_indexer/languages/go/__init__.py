@@ -31,4 +31,6 @@ LANGUAGE = Language(
     language_id=lambda path: "go",
     simplified=_simplified,
     infers_results=False,
+    sure_error="var _ = lspIndexerProbe",
+    blank_file="//go:build ignore\n\npackage ignored\n",
 )

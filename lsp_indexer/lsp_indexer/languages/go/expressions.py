@@ -75,7 +75,8 @@ class Expressions(Walker):
                 (Takes.REST, Items((declared,))) if child.type.startswith("variadic") else (Takes.ONE, declared)
             )
             names = child.children_by_field_name("name") or [None]
-            found += [(Parameter(self.text(name), takes, declared), child) for name in names]
+            written = self.type_text(child.child_by_field_name("type"))
+            found += [(Parameter(self.text(name), takes, declared, written=written), child) for name in names]
         return found
 
     def on_identifier(self, node: Node) -> Expr:

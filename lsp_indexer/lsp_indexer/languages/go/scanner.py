@@ -142,8 +142,10 @@ class GoScanner(Statements):
                 function.params += (parameter,)
             result = node.child_by_field_name("result")
             if result is not None and result.type == "parameter_list":
-                self._named_results(function, self._parameters(result))
+                self._named_results(function, results := self._parameters(result))
+                function.written = ",".join(one.written for one, _ in results)
             else:
+                function.written = self.type_text(result)
                 function.returns = self.noted(result, Note.TYPE)
             self.field(node, "body")
 

@@ -8,6 +8,7 @@ import tree_sitter
 import tree_sitter_python
 
 from ..base import Language
+from . import erasing
 from .program import PythonProgram
 from .project import PythonProject
 from .scanner import PythonScanner
@@ -41,4 +42,6 @@ LANGUAGE = Language(
     ),
     simplified=_simplified,
     private_modules=True,
+    sure_error="lspIndexerProbe",
+    erasable=erasing.erasable,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from lsp_indexer_graph import reasons
@@ -12,8 +12,9 @@ from lsp_indexer_graph.model import EntryKind, NodeKind
 from ...flow.models import Catalogue
 from ...flow.names import Unit, definitions
 from ...flow.program import Objects, Start
-from ...scan.facts import MODULE, NOWHERE, Def, Trait
+from ...scan.facts import MODULE, NOWHERE, Def, Parameter, Trait
 from ...scan.terms import Defined, Imported
+from . import constructors
 from .fixtures import Fixtures
 from .project import PythonProject
 
@@ -100,6 +101,14 @@ class PythonProgram(Fixtures):
     @cached_property
     def stored_names(self) -> set[str]:
         return super().stored_names | {"__wrapped__"}
+
+    def unspelt_parameters(self, cls: Def) -> list[Parameter] | None:
+        return constructors.parameters(self, cls)
+
+    def lacks(self, cls: Def) -> Iterable[str]:
+        order = self.lineage(cls).order
+        abstract = (m for base in order[1:] for name in self.member_names(base) for m in self.own_methods(base, name))
+        return (m.name for m in abstract if Trait.ABSTRACT in m.traits and m in self.find(cls, m.name))
 
     def operator_names(self, name: str) -> tuple[str, ...]:
         return _FALLBACKS.get(name) or ((name, f"__{name[3:]}") if _IN_PLACE.fullmatch(name) else (name,))

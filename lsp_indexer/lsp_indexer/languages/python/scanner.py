@@ -35,6 +35,7 @@ from ...scan.terms import (
     generic_base,
 )
 from ...scan.walker import parts, squeezed
+from . import constructors
 from .statements import Statements
 
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$|(^|/)(tests?|testing)/(?=.*\.py$)")
@@ -45,6 +46,7 @@ _HOOKS = re.compile(
 _NEVER_RETURNS = re.compile(r"raise(?! NotImplementedError)\b|[\w.]*(exit|abort|fail)\(")
 _SIDES = {"setter": Trait.SETTER, "deleter": Trait.DELETER, "getter": Trait.GETTER}
 _TRAITS = {"staticmethod": Trait.STATIC, "classmethod": Trait.OF_CLASS, "overload": Trait.OVERLOAD}
+_TRAITS["abstractmethod"] = Trait.ABSTRACT
 _TRAITS |= dict.fromkeys(("dataclass", "define", "frozen", "attrs"), Trait.GENERATED_INIT)
 # Their decorators leave a function as it is.
 _PLAIN_MODULES = ("builtins", "abc", "typing", "typing_extensions")
@@ -131,6 +133,7 @@ class PythonScanner(Statements):
                 if name.endswith("property") and symbol.holder != NOWHERE:
                     symbol.role = Role.ACCESSOR
                     symbol.mark(Trait.GETTER)
+                    symbol.decorators += (name,) * (not is_plain)
                     symbol.note("descriptor", None if is_plain or origin == "functools" else applied)
                 elif name == "fixture" and origin not in ("", "builtins"):
                     symbol.role, symbol.implicit = (
@@ -139,6 +142,7 @@ class PythonScanner(Statements):
                     )
                 elif not is_plain:
                     symbol.decorated = value = applied
+                    symbol.decorators += (name,)
 
     def _test_marks(self, symbol: Def, name: str, call: Node, made: Expr) -> None:
         arguments = parts(call.child_by_field_name("arguments"))
@@ -175,9 +179,8 @@ class PythonScanner(Statements):
         if node.children[0].type == "async" and not symbol.yields:
             symbol.mark(Trait.COROUTINE)
         elif node.children[0].type == "async":
-            symbol.traits = tuple(
-                trait for trait in symbol.traits if trait is not Trait.TYPED
-            )  # its `yield` is what makes it no coroutine
+            # Its `yield` is what makes it no coroutine.
+            symbol.traits = tuple(trait for trait in symbol.traits if trait is not Trait.TYPED)
         last = self.text(next(reversed(parts(node.child_by_field_name("body"))), None))[:80]
         ends = _NEVER_RETURNS.match(last) or (last.startswith(("if ", "try:", "while ", "with ")) and "raise" in last)
         if (ends and not symbol.results and not symbol.yields) or symbol.signature.endswith(("NoReturn", "Never")):
@@ -220,6 +223,7 @@ class PythonScanner(Statements):
             function.returns = self.noted(node.child_by_field_name("return_type"), Note.TYPE)
         if node.child_by_field_name("return_type") is not None:
             function.mark(Trait.TYPED)
+            function.written = self.type_text(node.child_by_field_name("return_type"))
         with self.body_of(function):
             receiver, by_name = function.holder != NOWHERE and Trait.STATIC not in function.traits, False
             for parameter, child in zip(parameters, written, strict=True):
@@ -244,7 +248,8 @@ class PythonScanner(Statements):
         takes = Takes.KEYWORDS if text.startswith("**") else Takes.REST if text.startswith("*") else Takes.ONE
         if takes is not Takes.ONE and declared is not None:
             declared = Items((declared,))
-        return Parameter(text.lstrip("*/"), takes, declared, self.visit(value), value is not None)
+        written = self.type_text(node.child_by_field_name("type"))
+        return Parameter(text.lstrip("*/"), takes, declared, self.visit(value), value is not None, written)
 
     def _class(self, node: Node, decorators: list[Node]) -> Expr:
         symbol = self._declare(NodeKind.CLASS, node, decorators)
@@ -259,6 +264,7 @@ class PythonScanner(Statements):
             self.scope, self.enclosing_class, self.until = symbol.members, symbol, END
             self.field(node, "body")
             self.scope, self.enclosing_class, self.until = before
+        constructors.note_fields(self, symbol, node, decorators)
         symbol.note("plain_fields", not _ODD_FIELDS.search(self.source, node.start_byte, node.end_byte))
         methods = [d for d in self.scan.defs[symbol.index :] if d.holder == symbol.index and d.kind == NodeKind.METHOD]
         if any(method.test for method in methods):

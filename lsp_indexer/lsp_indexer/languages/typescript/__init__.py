@@ -9,7 +9,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 
 from ..base import Language
-from . import vue
+from . import erasing, vue
 from .components import VueProgram
 from .project import TypeScriptProject
 from .scanner import TypeScriptScanner
@@ -56,4 +56,6 @@ LANGUAGE = Language(
     simplified=_simplified,
     extract=vue.extract,
     structural_types=True,
+    sure_error=";lspIndexerProbe;",
+    erasable=erasing.erasable,
 )

@@ -132,6 +132,7 @@ class Definitions(Expressions):
             function.returns = self.type_of(node, "return_type")
             if node.child_by_field_name("return_type") is not None:
                 function.mark(Trait.TYPED)
+                function.written = self.type_text(node.child_by_field_name("return_type"))
             body = node.child_by_field_name("body")
             if body is None and self.is_ambient:
                 function.mark(Trait.AMBIENT)
@@ -156,7 +157,9 @@ class Definitions(Expressions):
             self.visit(decorator)
         value, default = Param(function.index, len(function.params)), node.child_by_field_name("value")
         name, is_rest = self.text(pattern) if pattern.type == "identifier" else "", pattern.type == "rest_pattern"
-        function.params += (Parameter(name, Takes.REST if is_rest else Takes.ONE, declared),)
+        written = self.type_text(node.child_by_field_name("type"))
+        optional = default is not None or node.type in ("optional_parameter", "assignment_pattern") or written == "void"
+        function.params += (Parameter(name, Takes.REST if is_rest else Takes.ONE, declared, None, optional, written),)
         given = value if default is None else Typed(declared, either([value, self.visit(default)]), asserted=True)
         self.assign(pattern, given, node, self.scope)
         if function.holder != NOWHERE and any(c.type in ("accessibility_modifier", "readonly") for c in node.children):

@@ -201,6 +201,8 @@ class Objects(Definitions):
         method.public = not ("private" in words or "protected" in words or name.startswith("#"))
         if "static" in words:
             method.mark(Trait.STATIC)
+        if "abstract" in words:
+            method.mark(Trait.ABSTRACT)
         if name == "constructor":
             method.role = Role.CONSTRUCTOR
         elif words & {"get", "set"}:

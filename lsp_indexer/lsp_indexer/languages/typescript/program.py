@@ -14,8 +14,8 @@ from lsp_indexer_graph.model import NodeKind
 from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, matching, merged
 from ...flow.program import Given, Objects, Program
-from ...scan.facts import END, MODULE, NOWHERE, Def, Site
-from ...scan.terms import Attr, Defined, Expr, Imported, Name, Named, Object, Signature, This
+from ...scan.facts import END, MODULE, NOWHERE, Def, Site, Trait
+from ...scan.terms import Attr, Defined, Expr, Imported, Name, Named, Object, Signature, This, generic_base
 from .project import TypeScriptProject
 from .scanner import WHOLE
 
@@ -85,6 +85,24 @@ class TypeScriptProgram(Program):
             has_more = len(whole.key.scan.scopes[whole.key.scan.exports].bindings) > 1
             return found if is_object else merged([assigned, found * has_more])
         return super().imported(unit, module, member)
+
+    def required_keys(self, unit: Unit, declared: Expr) -> Iterable[str]:
+        match self.declared(unit, declared) if isinstance(generic_base(declared), Named | Defined) else ():
+            case [Def(kind=NodeKind.INTERFACE | NodeKind.TYPE) as meant]:
+                return (name for owner in self.lineage(meant).order for name in owner.noted("required", ()))
+        return ()
+
+    def lacks(self, cls: Def) -> Iterable[str]:
+        lineage = self.lineage(cls)
+        if cls.kind is not NodeKind.CLASS or "abstract class" in cls.signature or lineage.libraries or lineage.computed:
+            return ()
+        wanted, had = set[str](), set[str]()
+        for owner in lineage.order:
+            wanted.update(owner.noted("required", ()) if owner.kind is not NodeKind.CLASS else ())
+            for name in self.member_names(owner) if owner.kind is NodeKind.CLASS else ():
+                is_abstract = any(Trait.ABSTRACT in method.traits for method in self.own_methods(owner, name))
+                (wanted if is_abstract else had).add(name)
+        return wanted - had
 
     def _exported(self, unit: Unit, name: str) -> Meanings:
         return self.in_scope(unit, unit.scan.exports, name) if unit.scan.scopes else ()
