@@ -18,6 +18,7 @@ from . import process, uris
 from .config import merged
 from .errors import OverMemory, ServerFault, ServerTimeout
 from .launch import Launch
+from .positions import to_lsp
 from .protocol import Batching, PlainProtocol
 
 _IN_FLIGHT = 64
@@ -30,6 +31,7 @@ _CAPABILITIES = {
 }
 _STATUS = "experimental/serverStatus"
 _GRACE_SECONDS = 0.3  # in which a server may yet report new work
+_PUSH_SECONDS = 20
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
@@ -58,7 +60,7 @@ class Client:
         self._pending: dict[int, asyncio.Future[Any]] = {}
         self._serial = 0
         self._last_reply = time.monotonic()
-        self._diagnosed: set[str] = set()
+        self._diagnosed: dict[str, dict[str, Any]] = {}  # what it last pushed, by path
         # Only a server whose description asks for reports of its work is waited for.
         self._reports_work = bool(launch.config.capabilities.get("window", {}).get("workDoneProgress"))
         reports_status = launch.config.capabilities.get("experimental", {}).get("serverStatusNotification")
@@ -139,7 +141,7 @@ class Client:
 
     def close(self, path: str) -> None:
         if self.opened.pop(path, None) is not None:
-            self._diagnosed.discard(path)
+            self._diagnosed.pop(path, None)
             self.notify(lsp.TEXT_DOCUMENT_DID_CLOSE, {"textDocument": {"uri": uris.to_uri(path)}})
 
     async def until_ready(self) -> None:
@@ -153,6 +155,20 @@ class Client:
         began = time.monotonic()
         while path not in self._diagnosed and (sure or time.monotonic() < self._last_reply + 2):
             await self._pause(began, "had not read a file")
+
+    async def pushed(self, path: str, text: str) -> list[Any]:
+        """The diagnostics that it pushes when an open file changes. There are none if it will not check that file."""
+        self._serial += 1
+        document = {"uri": uris.to_uri(path), "version": self._serial}
+        self.notify(lsp.TEXT_DOCUMENT_DID_CHANGE, {"textDocument": document, "contentChanges": [{"text": text}]})
+        # To answer this it must check the file, so what it has to say follows soon.
+        await self.request(lsp.TEXT_DOCUMENT_HOVER, {"textDocument": document, "position": to_lsp(0)})
+        began = time.monotonic()
+        while time.monotonic() < began + _PUSH_SECONDS:
+            if (said := self._diagnosed.get(path, {})).get("version") == document["version"]:
+                return said["diagnostics"]
+            await self._pause(time.monotonic(), "had not checked a file")
+        return []
 
     async def _pause(self, since: float, what: str) -> None:
         if time.monotonic() - since > self.limits.timeout:
@@ -212,7 +228,7 @@ class Client:
         elif method in (lsp.WINDOW_SHOW_MESSAGE, lsp.WINDOW_LOG_MESSAGE) and params and params.get("type") in (1, 2):
             self.log(str(params.get("message")))
         elif method == lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS and params:
-            self._diagnosed |= {uris.to_path(params["uri"])} & self.opened.keys()
+            self._diagnosed |= dict.fromkeys({uris.to_path(params["uri"])} & self.opened.keys(), params)
         elif method == _STATUS and params:
             self._report(_STATUS, busy=not params.get("quiescent"))
             if params.get("message"):

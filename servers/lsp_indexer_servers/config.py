@@ -39,6 +39,7 @@ class ServerConfig(NamedTuple):
     private_workspace: bool = False
     runs_project_code: bool = False
     project_files: list[str] = []
+    pushes_errors: bool = False
     call_errors: list[str] = []
     ignored_errors: list[str] = []
     install: dict[str, Any] = {}

@@ -38,17 +38,19 @@ async def diagnose(client: Client, job: DiagnosticsJob) -> dict[str, list[Diagno
         if _TSSERVER in (client.capabilities.get("executeCommandProvider") or {}).get("commands", ()):
             requests = [{"command": _TSSERVER, "arguments": ["semanticDiagnosticsSync", {"file": n}]} for n in names]
             found = map(_of_tsserver, await client.request_all(lsp.WORKSPACE_EXECUTE_COMMAND, requests))
+        elif client.launch.config.pushes_errors:
+            found = [_errors(await client.pushed(document.path, document.text())) for document in job.documents]
         else:
             requests = [{"textDocument": {"uri": name}} for name in names]
-            found = map(_pulled, await client.request_all(lsp.TEXT_DOCUMENT_DIAGNOSTIC, requests))
+            replies = await client.request_all(lsp.TEXT_DOCUMENT_DIAGNOSTIC, requests)
+            found = (_errors(reply.get("items") or [] if isinstance(reply, dict) else []) for reply in replies)
         return {document.path: errors for document, errors in zip(job.documents, found, strict=True)}
     except (KeyError, TypeError, AttributeError) as error:
         client.log(f"malformed diagnostics: {error!r}")
         raise client.fail(ServerFault("gave a malformed answer")) from None
 
 
-def _pulled(reply: Any) -> list[Diagnostic]:
-    items = reply.get("items") or () if isinstance(reply, dict) else ()
+def _errors(items: list[Any]) -> list[Diagnostic]:
     return [
         Diagnostic(
             one["range"]["start"]["line"] + 1, one["range"]["end"]["line"] + 1, str(one.get("code", "")), one["message"]

@@ -183,7 +183,9 @@ class Expressions(Walker):
         scope = self.declaring_scope(head[1])[0]
         bindings = self.scan.scopes[scope].bindings.get(head[1], ())
         is_local = scope != MODULE and any(b.expr is not None and not isinstance(b.expr, Defined) for b in bindings)
-        return is_local or (node.type == "selector_expression" and self.source[node.start_byte] == ord("("))
+        inner = parts(node)[0] if node.type == "parenthesized_expression" and parts(node) else node
+        is_item = inner.type == "index_expression" and b"}" in self.source[inner.start_byte : inner.end_byte]
+        return is_local or is_item or (node.type == "selector_expression" and self.source[node.start_byte] == ord("("))
 
     def on_composite_literal(self, node: Node) -> Expr:
         return self._literal(
