@@ -149,7 +149,7 @@ def review(result: dict[str, Any]) -> Iterator[str]:
     yield from _section("Changed, and no test is known to reach it", result, "untested", lambda u: (at(u), name(u)))
     yield ""
     yield from tests(result) if result["changed_total"] or result["tests_total"] else ()
-    if result["base_coverage"] not in (None, result["coverage"]):
+    if result["base_coverage"] is not None and percent(result["base_coverage"]) != percent(result["coverage"]):
         yield f"Coverage went from {percent(result['base_coverage'])} to {percent(result['coverage'])}."
     yield from notes(result)
     yield from gates(result)
