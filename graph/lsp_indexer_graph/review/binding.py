@@ -75,3 +75,13 @@ def narrowed(before: Sequence[Parameter], after: Sequence[Parameter], *, names: 
     if names:
         calls.append(Call("", (), 0, "", len([p for p in old if p.passed is Passed.BY_POSITION]), [*by_name(before)]))
     return next((misfit.why for call in calls for misfit in misfits(call, after)), "")
+
+
+def is_disjoint(before: Sequence[Parameter], after: Sequence[Parameter]) -> bool:
+    """Whether no call that fitted does any more."""
+    if takes(before, Passed.OTHER_POSITIONS) or takes(before, Passed.OTHER_NAMES):
+        return False
+    fewest = [sum(not one.optional for one in in_order(side)) for side in (before, after)]
+    needs_more = any(p.passed is Passed.BY_NAME and not p.optional and p.name not in by_name(before) for p in after)
+    takes_fewer = len(after) < fewest[0] and not takes(after, Passed.OTHER_POSITIONS)
+    return needs_more or takes_fewer or fewest[1] > len(before)

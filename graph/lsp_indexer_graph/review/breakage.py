@@ -11,7 +11,7 @@ from ..queries.gaps import GapFinder
 from ..queries.patterns import nodes_like
 from ..reports import Gap, GapKind, gap, ref
 from ..shapes import Waiver
-from . import members, routes, unshaped
+from . import members, routes, unseen, unshaped
 from .calls import Calls, redefined
 from .diagnosed import Diagnosed
 from .diff import Comparison
@@ -38,7 +38,7 @@ class Breakage:
         found = [*removed.findings(), *routes.unanswered(comparison), *unshaped.findings(comparison)]
         if sides.base.has_shapes:
             found += routes.misfitted(comparison, {change.node.id for change in changes})
-            found += members.findings(comparison, changes)
+            found += (*members.findings(comparison, changes), *unseen.findings(comparison, changes))
         else:
             signed = {change["id"] for change in comparison.changed if "signature" in change}
             changes = [change for change in changes if change.node.id in signed]

@@ -9,17 +9,14 @@ from functools import cache
 from typing import NamedTuple
 
 from ..model import FUNCTIONS, Confidence, Edge, EdgeKind, NodeKind, Role, Via
-from ..queries.gaps import GapFinder
 from ..queries.hops import related, value_uses
-from ..reasons import exit_of
-from ..reports import GapKind
 from ..shapes import Call, Definition, Passed
 from ..view import Node, View
 from .binding import Fault, Misfit, by_name, in_order, misfits, narrowed, shifted
 from .diff import Comparison
 from .findings import COMPILED, Basis, Cause, Finding, Verdict, lines_of
 
-_STRICT = ("python", *COMPILED)  # a call with a wrong number of arguments fails
+STRICT = ("python", *COMPILED)  # a call with a wrong number of arguments fails
 _AS_VALUE = (Via.ALIAS, Via.CALLBACK)
 _NOTHING_KNOWN = Definition()
 
@@ -55,7 +52,6 @@ class Calls:
             for use in self._uses(self._head, change.node.id):
                 yield from self._judged(use, change)
             yield from self._overrides(change)
-            yield from self._unseen(change)
         yield from self._new_calls({change.node.id for change in changes})
 
     def _uses(self, view: View, target: str) -> Iterator[_Use]:
@@ -102,7 +98,7 @@ class Calls:
 
         def found(sure: bool, why: str, basis: Basis = Basis.GRAPH) -> Finding:
             verdict = Verdict.of(sure and is_sure)
-            return Finding(user, node.id, Cause.SIGNATURE, [call.line], verdict, f"{_called(node)} {why}", basis)
+            return Finding(user, node.id, Cause.SIGNATURE, [call.line], verdict, f"{called(node)} {why}", basis)
 
         if node.role is Role.ACCESSOR:
             old = self._comparison.before(node)
@@ -113,7 +109,7 @@ class Calls:
             return
         if not (earlier or is_sure or before.parameters is not None):
             return  # both are new, and only a guess joins them
-        is_strict = user.language in _STRICT and node.language in _STRICT
+        is_strict = user.language in STRICT and node.language in STRICT
         if fresh := self._fresh(use, before, after, is_strict=is_strict):
             worst = max(fresh, key=lambda misfit: misfit.is_sure)
             yield found(worst.is_sure, worst.why, Basis.TYPES)
@@ -160,38 +156,6 @@ class Calls:
                     override, base.id, Cause.OVERRIDE, [override.start_line], Verdict.of(is_sure), why, Basis.TYPES
                 )
 
-    def _unseen(self, change: Redefined) -> Iterator[Finding]:
-        """Callers that no edge shows, and those that a library makes with arguments of its own."""
-        head, (node, before, after) = self._head, change
-        if before.parameters is None or after.parameters is None or self._is_injected(node, after):
-            return
-        why = narrowed(before.parameters, after.parameters, names=False)
-        if not why or (node.language not in _STRICT and len(after.parameters) <= len(before.parameters)):
-            return
-        places = [
-            (gap["file"], gap["line"])
-            for gap in GapFinder(head, None).hiding_callers(node)
-            if gap["kind"] == GapKind.UNRESOLVED
-        ]
-        places += [(exit.file, exit.line)] if (exit := exit_of(node.escapes)) else []
-        for edge in head.into(node.id, EdgeKind.CALLS):
-            user = head.node(edge.source)
-            is_unspelt = not user.entry and (user.id, node.id) not in self._sites(head, user.file)
-            places += [(user.file, line) for line in lines_of(edge.lines) if is_unspelt and edge.via is not Via.FIXTURE]
-        for file, line in places:
-            user = head.owner_at(file, line) if file and line else None
-            if user and line and not self._comparison.is_edited(user):
-                text = f"it may call {_called(node)}, which now {why}"
-                yield Finding(user, node.id, Cause.SIGNATURE, [line], Verdict.POSSIBLY, text, Basis.TYPES)
-
-    def _is_injected(self, node: Node, definition: Definition) -> bool:
-        """A framework gives such a function whatever it asks for."""
-        by_framework = any(
-            edge.via in (Via.HANDLER, Via.FRAMEWORK, Via.MIDDLEWARE)
-            for edge in self._head.into(node.id, EdgeKind.CALLS)
-        )
-        return by_framework or node.role is Role.FIXTURE
-
     def _new_calls(self, judged: set[str]) -> Iterator[Finding]:
         """Of definitions that did not change. A test may well make a wrong one on purpose."""
         head = self._head
@@ -199,24 +163,19 @@ class Calls:
             targets = {target for call in head.shapes(path).calls for target in call.targets} - judged
             for node in map(head.node, sorted(targets)):
                 definition = head.definition(node)
-                if (
-                    not definition
-                    or definition.decorators
-                    or node.role is Role.ACCESSOR
-                    or node.language not in _STRICT
-                ):
+                if not definition or definition.decorators or node.role is Role.ACCESSOR or node.language not in STRICT:
                     continue
                 for use in self._uses_in(path, node):
                     change = Redefined(node, definition, definition)
                     fresh = self._fresh(use, definition, definition, is_strict=True)
                     if (sure := [m for m in fresh if m.is_sure]) and self._is_sure(use, change):
-                        verdict, why = Verdict.of(not head.files[path].test), f"{_called(node)} {sure[0].why}"
+                        verdict, why = Verdict.of(not head.files[path].test), f"{called(node)} {sure[0].why}"
                         yield Finding(use.user, node.id, Cause.SIGNATURE, [use.call.line], verdict, why, Basis.TYPES)
 
     def _uses_in(self, path: str, target: Node) -> Iterator[_Use]:
         head = self._head
         for (owner, called), calls in self._sites(head, path).items():
-            if called == target.id and head.files[path].language in _STRICT:
+            if called == target.id and head.files[path].language in STRICT:
                 for edge in head.out_of(owner, EdgeKind.CALLS):
                     is_named = edge.confidence is Confidence.EXTRACTED or edge.via in (Via.CONSTRUCTOR, Via.SCOPE)
                     lines = lines_of(edge.lines) if edge.target == called and is_named else ()
@@ -232,7 +191,7 @@ def _sites(view: View, path: str) -> dict[tuple[str, str], list[Call]]:
     return dict(found)
 
 
-def _called(node: Node) -> str:
+def called(node: Node) -> str:
     return node.qualname.rpartition(".")[0] if node.role is Role.CONSTRUCTOR else node.qualname
 
 

@@ -132,7 +132,7 @@ class Diagnosed:
         if user.language == "python":
             verdict = self._in_python(user, error, target, is_edited=is_edited)
         else:  # a line that is as it was can only have been broken from elsewhere
-            verdict = Verdict.BROKEN if target or not is_edited else None
+            verdict = Verdict.BROKEN if target or not is_edited or self._is_undefined(user, error) else None
         blamed = target.id if target else self._used_by(user) or reason
         cause = Cause.REMOVED if blamed in self._gone and blamed not in self._changed else Cause.SIGNATURE
         why = " ".join(error.message.split())
@@ -162,14 +162,15 @@ class Diagnosed:
         ids += [edge.target for edge in self._base.out_of(was or "", *_ALL) if edge.target in self._gone]
         return user.id if user.id in self._changed else next(iter(ids), "")
 
+    def _is_undefined(self, user: Node, error: Error) -> bool:
+        """Whether we, too, find nothing under a name that the message has."""
+        unlinked = (one for one in self._head.shapes(user.file).unlinked if one.line == error.line)
+        quoted = re.findall(r"""[`"']([\w$]+)[`"']|^undefined: (\w+)""", error.message)
+        return any(one.sought is Sought.IN_SCOPE and one.name in names for one in unlinked for names in quoted)
+
     def _in_python(self, user: Node, error: Error, target: Node | None, *, is_edited: bool) -> Verdict | None:
         """Python does not enforce types, and a checker misreads much that runs well."""
-        unlinked = (one for one in self._head.shapes(user.file).unlinked if one.line == error.line)
-        is_undefined = any(
-            one.sought is Sought.IN_SCOPE and re.search(rf"[`\"]{re.escape(one.name)}[`\"]", error.message)
-            for one in unlinked
-        )
-        if is_undefined or (target and target.id in self._gone and target.name in error.message):
+        if self._is_undefined(user, error) or (target and target.id in self._gone and target.name in error.message):
             return Verdict.BROKEN
         change = self._redefined.get(target.id) if target else None
         if change is None or change.node.id in self._inert:

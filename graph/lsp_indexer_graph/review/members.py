@@ -11,7 +11,7 @@ from ..shapes import Definition
 from ..view import Node, View
 from .calls import Redefined
 from .diff import Comparison
-from .findings import COMPILED, Basis, Cause, Finding, Verdict, lines_of
+from .findings import COMPILED, USES, Basis, Cause, Finding, Verdict, lines_of
 
 _SHAPES = (NodeKind.INTERFACE, NodeKind.TYPE)
 
@@ -25,6 +25,7 @@ def findings(comparison: Comparison, changes: list[Redefined]) -> Iterator[Findi
         if _is_required(comparison.head, node) and not (old and _is_required(comparison.base, old)):
             yield from _not_given(comparison, node)
         elif old and node.kind is NodeKind.METHOD:
+            yield from _cut_off(comparison, old, node)
             yield from _used_as_before(comparison, old, node)
         elif old and node.kind is NodeKind.FIELD and node.language in COMPILED and _type(old) not in ("", _type(node)):
             for edge in comparison.head.into(node.id, EdgeKind.REFERENCES):
@@ -106,6 +107,15 @@ def _not_given(comparison: Comparison, member: Node) -> Iterator[Finding]:
             why,
             Basis.TYPES,
         )
+
+
+def _cut_off(comparison: Comparison, old: Node, node: Node) -> Iterator[Finding]:
+    """An override that is renamed alone is never run again."""
+    head, bases = comparison.head, comparison.base.out_of(old.id, EdgeKind.OVERRIDES)
+    is_used = head.out_of(node.id, EdgeKind.OVERRIDES) or any(e.source != node.id for e in head.into(node.id, *USES))
+    if old.name != node.name and bases and not is_used and comparison.now(bases[0].target) == bases[0].target:
+        why = f"it no longer overrides {comparison.base.node(bases[0].target).qualname}, and nothing calls it"
+        yield Finding(node, bases[0].target, Cause.OVERRIDE, [node.start_line], Verdict.BROKEN, why)
 
 
 def _used_as_before(comparison: Comparison, old: Node, node: Node) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from lsp_indexer_graph.model import NodeKind
 
 from ..scan.facts import Def, Trait
+from ..scan.terms import Named
 from .members import Members
 from .names import definitions
 from .network import EMPTY, Exit, Reach, Value, Values, Var
@@ -99,8 +100,12 @@ class Held:
             self._expose(cls, name, reach if reach is Reach.EXPOSED else Reach.LOST, reach)
         elif name in self._wild or (self._is_blind and is_public) or self._is_special(cls, name):
             self.reach_member(cls, name)
-        elif self._reads_fields:
+        elif self._reads_fields or self._is_embedded(cls, name):
             self.reach_member(cls, name, methods=False)
+
+    def _is_embedded(self, cls: Def, name: str) -> bool:
+        """A Go struct has the methods of whatever such a field holds."""
+        return self.program.checks_types and any(isinstance(base, Named) and base.name == name for base in cls.bases)
 
     def _is_special(self, cls: Def, name: str) -> bool:
         return name[:1] in "_[" and any(
