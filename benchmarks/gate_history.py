@@ -39,14 +39,19 @@ def said(result: dict[str, Any]) -> list[str]:
     return [f"{one['file']}:{one['lines'][0]} {one['why'][:160]}" for one in found] + result["risk_unknown_because"][:1]
 
 
-def replay(code: Path, count: int, scratch: Path) -> dict[str, Counter[str]]:
+def replay(code: Path, count: int, prepare: str, scratch: Path) -> dict[str, Counter[str]]:
     first, *commits = git(code, "rev-list", "--first-parent", "--reverse", f"--max-count={count + 1}", "HEAD").split()
     counts: dict[str, Counter[str]] = {}
-    git(code, "checkout", "-q", first)
+
+    def move(commit: str) -> None:
+        git(code, "checkout", "-qf", commit)
+        subprocess.run(prepare, shell=True, cwd=code, check=True)
+
+    move(first)
     common.indexer(code, "index", "--precise")
     for commit in commits:
         base = shutil.copyfile(code / ".lsp-indexer" / "graph.graphml", scratch / "base.graphml")
-        git(code, "checkout", "-q", commit)
+        move(commit)
         for mode, result in reviews(code, base, "--base=HEAD~").items():
             counts.setdefault(mode, Counter()).update([result["verdict"]])
             if result["verdict"] != "fine":
@@ -58,6 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkouts", nargs="+", type=Path, metavar="CHECKOUT")
     parser.add_argument("--commits", type=int, default=50, metavar="N", help="the last N on the first-parent line")
+    parser.add_argument("--prepare", default="true", metavar="COMMAND", help="installs each commit's dependencies")
     options, rows = parser.parse_args(), []
     for code in (path.resolve() for path in options.checkouts):
         if git(code, "status", "--porcelain"):
@@ -65,9 +71,9 @@ def main() -> None:
         start = git(code, "branch", "--show-current") or git(code, "rev-parse", "HEAD")
         try:
             with TemporaryDirectory() as scratch:
-                found = replay(code, options.commits, Path(scratch))
+                found = replay(code, options.commits, options.prepare, Path(scratch))
         finally:
-            git(code, "checkout", "-q", start)
+            git(code, "checkout", "-qf", start)
         rows += [(code, mode, *(counts[one] for one in VERDICTS)) for mode, counts in found.items()]
     common.row("Checkout", "Mode", *VERDICTS)
     common.row(*["---"] * 6)

@@ -40,6 +40,7 @@ class ServerConfig(NamedTuple):
     runs_project_code: bool = False
     project_files: list[str] = []
     pushes_errors: bool = False
+    import_errors: list[str] = []
     call_errors: list[str] = []
     ignored_errors: list[str] = []
     install: dict[str, Any] = {}

@@ -120,7 +120,12 @@ def _cut_off(comparison: Comparison, old: Node, node: Node) -> Iterator[Finding]
 
 def _used_as_before(comparison: Comparison, old: Node, node: Node) -> Iterator[Finding]:
     base, head = comparison.base, comparison.head
-    if old.kind in FUNCTIONS and old.role is not Role.ACCESSOR:
+    was_called = old.kind in FUNCTIONS and old.role is not Role.ACCESSOR
+    if was_called == (node.role is Role.ACCESSOR):
+        for edge in (edge for edge in head.out_of(node.id, EdgeKind.OVERRIDES) if not head.node(edge.target).file):
+            why = f"it is now a {'property' if was_called else 'method'}, and a library uses it as it was"
+            yield Finding(node, edge.target, Cause.OVERRIDE, [node.start_line], Verdict.BROKEN, why)
+    if was_called:
         return
     earlier = base.into(old.id, EdgeKind.CALLS, EdgeKind.REFERENCES)
     if node.role is not Role.ACCESSOR:

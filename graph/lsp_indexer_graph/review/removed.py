@@ -142,11 +142,11 @@ class Removed:
             yield from self._undefined(user, name, lines)
 
     def _undefined(self, user: Node, name: str, lines: list[int]) -> Iterator[Finding]:
-        """As when an import was taken away. Code may also name a global that we do not know, but not in Python or Go."""
+        """As when an import was taken away. Code may also name a global that we do not know, but not in Python."""
         is_unedited = user.file not in self._comparison.files or (
             user.kind is not NodeKind.FILE and not self._comparison.is_edited(user)
         )
-        if user.language in ("python", "go") or (is_unedited and user.language not in TEMPLATES):
+        if user.language == "python" or (is_unedited and user.language not in TEMPLATES):
             verdict, why = Verdict.of(is_unedited and user.language != "javascript"), f"`{name}` is not defined"
             yield Finding(user, user.file, Cause.REMOVED, lines, verdict, why, Basis.TYPES)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
+from posixpath import dirname
 
 from lsp_indexer_graph.model import Coverage, language_group
 from lsp_indexer_graph.review.sides import Error, Source
@@ -75,8 +76,10 @@ def _can_be_checked(side: View, path: str) -> bool:
 def _take(
     job: ServerJob, documents: dict[str, Document], into: dict[str, list[Error]], found: dict[str, list[Diagnostic]]
 ) -> None:
+    """A missing dependency brings false errors to all of a package, so those files count as not checked."""
+    lacking = {dirname(p) for p, errors in found.items() if any(one.code in job.server.import_errors for one in errors)}
     for path, document in documents.items():
         errors, last = found[document.path], document.text().count("\n")
-        if any(one.line == last for one in errors):
+        if any(one.line == last for one in errors) and dirname(document.path) not in lacking:
             counted = (one for one in errors if one.line < last and one.code not in job.server.ignored_errors)
             into[path] = [Error(*one, is_of_call=one.code in job.server.call_errors) for one in counted]
