@@ -135,7 +135,8 @@ class Removed:
             return
         meant = [gone for gone in self._by_name.get(name, ()) if self._could_mean(user, ways, gone)]
         for gone in meant:
-            is_sure = self._is_unique(gone) or Sought.IN_SCOPE in ways
+            may_be_another = Sought.ON_OURS not in ways and (gone.language == "go" or self._has_lost_its_owner(gone))
+            is_sure = (self._is_unique(gone) and not may_be_another) or Sought.IN_SCOPE in ways
             if is_sure or (Sought.ON_OURS in ways and not self._has_lost_its_owner(gone)):
                 yield self._still(user, gone, lines, is_sure, basis)
         if not meant and not earlier and Sought.IN_SCOPE in ways and self._base.has_shapes:
@@ -251,8 +252,15 @@ class Removed:
             )
             user = self._comparison.after(self._base.node(site.owner)) if is_possible else None
             spelt = self._unlinked(self._head, user.file).get((user.id, site.name)) if user else None
-            if user and spelt and (self._is_unique(gone) or not self._has_lost_its_owner(gone)):
-                yield self._still(user, gone, [one.line for one in spelt], self._is_unique(gone), Basis.GRAPH)
+            # Libraries' fields are no symbols, so any object may have one of that name. In Go the compiler knows.
+            is_typed = gone.language == "go" or site.kind is Openness.FIELD
+            is_sure = (
+                self._is_unique(gone) and gone.language != "go" and not (is_typed and self._has_lost_its_owner(gone))
+            )
+            if user and spelt and (is_sure or not self._has_lost_its_owner(gone)):
+                yield self._still(
+                    user, gone, [one.line for one in spelt], is_sure, Basis.TYPES if is_typed else Basis.GRAPH
+                )
 
     def _out_of_sight(self, gone: Node) -> Iterator[Finding]:
         """Unseen code may have used it, and what it was handed over in is still there."""

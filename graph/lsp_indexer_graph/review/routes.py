@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator, Sequence
 
-from ..model import EdgeKind, EntryKind, NodeKind
+from ..model import Confidence, EdgeKind, EntryKind, NodeKind
 from ..queries.entries import asks_for
 from ..shapes import Parameter, Passed
 from ..view import Node
@@ -13,6 +13,7 @@ from .binding import Fault, Misfit, by_name, takes
 from .diff import Comparison
 from .findings import USES, Cause, Finding, Verdict
 
+_SURE = (Confidence.EXTRACTED, Confidence.INFERRED)
 _OF_QUERIES = ("str", "int", "bool", "float")
 
 
@@ -20,12 +21,14 @@ def unanswered(comparison: Comparison) -> Iterator[Finding]:
     base, head, now = comparison.base, comparison.head, comparison.now
     asked = {(now(site.owner), site.name) for site in base.triggers}
     for gone in (node for node in comparison.gone() if node.kind is NodeKind.ENTRY):
-        users = {now(edge.source) for edge in base.into(gone.id, *USES)}
+        edges = base.into(gone.id, *USES)
+        users, sure = ({now(e.source) for e in edges if e.confidence in kinds} for kinds in ([*Confidence], _SURE))
         for site in (site for site in head.triggers if not site.member):
             user, is_new, was_user = head.node(site.owner), (site.owner, site.name) not in asked, site.owner in users
             fits = asks_for(site, gone) and (is_new or was_user)
             if fits or (is_new and was_user and not comparison.is_edited(user)):
-                is_sure = was_user or not head.files[user.file].test  # a new test may check that it is gone
+                # A new test may check that it is gone.
+                is_sure = site.owner in sure or not (was_user or head.files[user.file].test)
                 why = f"still asks for {gone.qualname}, which is gone"
                 yield Finding(user, gone.id, Cause.REMOVED, [site.line], Verdict.of(is_sure), why)
 
