@@ -83,5 +83,5 @@ def is_disjoint(before: Sequence[Parameter], after: Sequence[Parameter]) -> bool
         return False
     fewest = [sum(not one.optional for one in in_order(side)) for side in (before, after)]
     needs_more = any(p.passed is Passed.BY_NAME and not p.optional and p.name not in by_name(before) for p in after)
-    takes_fewer = len(after) < fewest[0] and not takes(after, Passed.OTHER_POSITIONS)
+    takes_fewer = len(in_order(after)) < fewest[0] and not takes(after, Passed.OTHER_POSITIONS)
     return needs_more or takes_fewer or fewest[1] > len(before)

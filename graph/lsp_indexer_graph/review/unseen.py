@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model import EdgeKind, NodeKind, Role, Via
+from ..model import EdgeKind, EntryKind, NodeKind, Role, Via
 from ..queries.gaps import GapFinder
 from ..reasons import exit_of
 from ..reports import GapKind
@@ -30,9 +30,10 @@ def findings(comparison: Comparison, changes: list[Redefined]) -> Iterator[Findi
         if hooks or node.implicit:
             is_told = any(one.file in comparison.files and one.file != node.file for one in hooks)
             is_fixed = node.kind is NodeKind.METHOD and node.role is Role.NONE and not (is_told or after.decorators)
+            is_fixed |= any(one.entry is EntryKind.TAG for one in hooks) and not _has_edited_user(comparison, hooks)
             if is_fixed and node.language == "python" and _INJECTING.isdisjoint(head.frameworks):
                 is_sure = is_disjoint(before.parameters, after.parameters) and not _spelt(head, node)
-                is_sure &= not any(one.entry and one.id in comparison.touched for one in hooks)
+                is_sure &= not any(one.entry is EntryKind.ROUTE and one.id in comparison.touched for one in hooks)
                 text = f"a library calls it, and it now {why}"
                 yield Finding(node, node.id, Cause.OVERRIDE, [node.start_line], Verdict.of(is_sure), text)
         for file, line in () if hooks else _places(head, finder, node):
@@ -40,6 +41,10 @@ def findings(comparison: Comparison, changes: list[Redefined]) -> Iterator[Findi
             if user and not comparison.is_edited(user):
                 text = f"it may call {called(node)}, which now {why}"
                 yield Finding(user, node.id, Cause.SIGNATURE, [line], Verdict.POSSIBLY, text, Basis.TYPES)
+
+
+def _has_edited_user(comparison: Comparison, tags: list[Node]) -> bool:
+    return any(e.source in comparison.touched for tag in tags for e in comparison.head.into(tag.id, EdgeKind.CALLS))
 
 
 def _spelt(head: View, node: Node) -> set[str]:

@@ -136,7 +136,7 @@ class Linker:
             found = findings(self.solution, call.trace)
             file.add(site, resolution := calls.resolve(site, call, found), self._range(solved, site))
             notes.add(site, resolution)
-            self._doubt_answer(file, solved, site)
+            self._doubt_answer(file, solved, site, resolution)
             for search in set(found.searches):
                 if search.is_called or search._replace(is_called=True) not in found.searches:
                     file.search(site, search)
@@ -146,7 +146,7 @@ class Linker:
         for site in scan.uses:
             if (resolution := uses.resolve(site)) is not NOTHING:
                 file.add(site, resolution, self._range(solved, site))
-            self._doubt_answer(file, solved, site)
+            self._doubt_answer(file, solved, site, resolution)
             notes.add(site, resolution)
             for name in self.solution.quoted(unit) if site.kind is CODE else ():
                 file.search(site, Search(name, ""), f"code that is run from a string could use `{name}`")
@@ -191,7 +191,7 @@ class Linker:
                 others = () if hit.exact else self.solution.overrides.overriders(hit.symbol)
                 self._resumed_elsewhere.update(d for d in (hit.symbol, *others) if Trait.COROUTINE in d.traits)
 
-    def _doubt_answer(self, file: _File, solved: Constraints, site: Site) -> None:
+    def _doubt_answer(self, file: _File, solved: Constraints, site: Site, found: Resolution) -> None:
         """The server named a member, but the receiver may also be any object that has escaped."""
         program, solution = self.program, self.solution
         if not site.member or site.position not in solved.unit.answers or program.checks_types or not program.followed:
@@ -200,7 +200,8 @@ class Linker:
         if definers and self._may_be_anything(solved.known(site.receiver), site.name):
             answered = program.answered(solved.unit, site.position)
             holders = filter(None, map(program.holder, definitions(answered)))
-            rivals = definers.difference(*map(program.related, holders))
+            reached = (program.holder(symbol) for one in found.targets if (symbol := program.symbols.get(one.id)))
+            rivals = definers.difference(*map(program.related, holders), reached)
             is_ours = bool(definitions(answered)) or (VARIABLE in solved.unit.answers[site.position])
             if is_ours and any(cls in solution.outside.held and program.own(cls, site.name) for cls in rivals):
                 file.search(site, Search(site.name, HELD), f"a use of `{site.name}`: its receiver may have other types")
