@@ -228,7 +228,8 @@ class Client:
         elif method in (lsp.WINDOW_SHOW_MESSAGE, lsp.WINDOW_LOG_MESSAGE) and params and params.get("type") in (1, 2):
             self.log(str(params.get("message")))
         elif method == lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS and params:
-            self._diagnosed |= dict.fromkeys({uris.to_path(params["uri"])} & self.opened.keys(), params)
+            if (path := uris.to_path(params["uri"])) and path in self.opened:
+                self._diagnosed[path] = params
         elif method == _STATUS and params:
             self._report(_STATUS, busy=not params.get("quiescent"))
             if params.get("message"):
