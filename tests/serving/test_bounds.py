@@ -59,6 +59,7 @@ def test_no_tool_passes_its_bound_whatever_is_large(root):
         "hub.py": f'def hub():\n    """{"word " * 3000}"""\n\n\ndef long():\n{body}    return "{"x" * 900}"\n',
         "test_hub.py": "import hub\n" + "".join(f"def test_{name}{n}(): hub.hub()\n" for n in range(300)),
         "test_other.py": "def test_other(): ...\n",
+        "lsp-indexer.toml": '[[rules]]\nname = "Keep out"\nfrom = "test_hub.py"\nto = "hub.py::hub"\n',
         **{f"folder{n}/same.py": "def twin(x): x.hub()\n" for n in range(300)},
     }
     projects.commit(projects.write(root, files))

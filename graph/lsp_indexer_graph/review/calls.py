@@ -42,10 +42,28 @@ class _Use(NamedTuple):
     edge: Edge
 
 
+_Arguments = tuple[int, tuple[str, ...]]  # how many go by position, and the keywords
+
+
+class _Earlier(NamedTuple):
+    """What the same code gave the same symbol in the base."""
+
+    by_arguments: dict[_Arguments, Call]  # one call for each way of passing them
+    marks: set[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.marks)
+
+
+def _arguments(call: Call) -> _Arguments:
+    return call.positional, tuple(call.keywords)
+
+
 class Calls:
     def __init__(self, comparison: Comparison) -> None:
         self._comparison, self._base, self._head = comparison, comparison.base, comparison.head
         self._sites = cache(_sites)
+        self._in_base, self._is_handed_anew = cache(self._calls_in_base), cache(self._handed_anew)
 
     def findings(self, changes: list[Redefined]) -> Iterator[Finding]:
         for change in changes:
@@ -64,15 +82,21 @@ class Calls:
             calls = self._sites(view, user.file).get((user.id, target), ())
             yield from (_Use(user, call, edge) for call in calls if call.line in lines)
 
-    def _earlier(self, use: _Use) -> list[Call]:
-        """What the same code gave the same symbol in the base."""
-        user, target = self._comparison.before(use.user), self._comparison.was(use.edge.target)
-        return self._sites(self._base, user.file).get((user.id, target or ""), []) if user else []
+    def _earlier(self, use: _Use) -> _Earlier:
+        return self._in_base(use.user, use.edge.target)
+
+    def _calls_in_base(self, user: Node, target: str) -> _Earlier:
+        old, was = self._comparison.before(user), self._comparison.was(target)
+        calls = self._sites(self._base, old.file).get((old.id, was or ""), []) if old else []
+        return _Earlier({_arguments(call): call for call in calls}, {call.mark for call in calls})
+
+    def _handed_anew(self, node_id: str) -> bool:
+        return any(self._comparison.is_edited(self._head.node(one.source)) for one in value_uses(self._head, node_id))
 
     def _fresh(self, use: _Use, before: Definition, after: Definition, *, is_strict: bool) -> list[Misfit]:
         """The misfits that a call of the same shape did not have in the base. Those are our own misreading."""
-        alike = [c for c in self._earlier(use) if c[4:6] == use.call[4:6] and before.parameters is not None]
-        known = {misfit[:2] for call in alike for misfit in misfits(call, before.parameters or ())}
+        alike = None if before.parameters is None else self._earlier(use).by_arguments.get(_arguments(use.call))
+        known = {misfit[:2] for misfit in misfits(alike, before.parameters or ())} if alike else set()
         found = (
             [] if after.parameters is None else [m for m in misfits(use.call, after.parameters) if m[:2] not in known]
         )
@@ -84,17 +108,17 @@ class Calls:
         if edge.confidence is Confidence.AMBIGUOUS or edge.via is Via.FLOW:
             return False
         if change.after.decorators:  # they may add arguments or take some away
-            fitted = any(not any(m.is_sure for m in misfits(c, change.before.parameters or ())) for c in earlier)
+            calls = earlier.by_arguments.values()
+            fitted = any(not any(m.is_sure for m in misfits(c, change.before.parameters or ())) for c in calls)
             return fitted and change.before.decorators == change.after.decorators
         if edge.via in _AS_VALUE:  # code that hands it on may bind arguments to it
-            holders = (self._head.node(one.source) for one in value_uses(self._head, change.node.id))
-            return bool(earlier) and not any(map(self._comparison.is_edited, holders))
+            return bool(earlier) and not self._is_handed_anew(change.node.id)
         return bool(earlier) or sum(self._head.node(one).kind in FUNCTIONS for one in use.call.targets) < 2
 
     def _judged(self, use: _Use, change: Redefined) -> Iterator[Finding]:
         node, before, after = change
         user, call, earlier = use.user, use.call, self._earlier(use)
-        is_sure, is_unedited = self._is_sure(use, change), any(one.mark == call.mark for one in earlier)
+        is_sure, is_unedited = self._is_sure(use, change), call.mark in earlier.marks
 
         def found(sure: bool, why: str, basis: Basis = Basis.GRAPH) -> Finding:
             verdict = Verdict.of(sure and is_sure)
@@ -160,25 +184,22 @@ class Calls:
         """Of definitions that did not change. A test may well make a wrong one on purpose."""
         head = self._head
         for path in (path for path in self._comparison.files if path in head.files):
-            targets = {target for call in head.shapes(path).calls for target in call.targets} - judged
-            for node in map(head.node, sorted(targets)):
-                definition = head.definition(node)
+            for use in self._named_uses(path) if head.files[path].language in STRICT else ():
+                definition = head.definition(node := head.node(use.edge.target))
                 if not definition or definition.decorators or node.role is Role.ACCESSOR or node.language not in STRICT:
                     continue
-                for use in self._uses_in(path, node):
-                    change = Redefined(node, definition, definition)
-                    fresh = self._fresh(use, definition, definition, is_strict=True)
-                    if (sure := [m for m in fresh if m.is_sure]) and self._is_sure(use, change):
-                        verdict, why = Verdict.of(not head.files[path].test), f"{called(node)} {sure[0].why}"
-                        yield Finding(use.user, node.id, Cause.SIGNATURE, [use.call.line], verdict, why, Basis.TYPES)
+                fresh = [] if node.id in judged else self._fresh(use, definition, definition, is_strict=True)
+                sure = [misfit for misfit in fresh if misfit.is_sure]
+                if sure and self._is_sure(use, Redefined(node, definition, definition)):
+                    verdict, why = Verdict.of(not head.files[path].test), f"{called(node)} {sure[0].why}"
+                    yield Finding(use.user, node.id, Cause.SIGNATURE, [use.call.line], verdict, why, Basis.TYPES)
 
-    def _uses_in(self, path: str, target: Node) -> Iterator[_Use]:
-        head = self._head
-        for (owner, called), calls in self._sites(head, path).items():
-            if called == target.id and head.files[path].language in STRICT:
-                for edge in head.out_of(owner, EdgeKind.CALLS):
-                    is_named = edge.confidence is Confidence.EXTRACTED or edge.via in (Via.CONSTRUCTOR, Via.SCOPE)
-                    lines = lines_of(edge.lines) if edge.target == called and is_named else ()
+    def _named_uses(self, path: str) -> Iterator[_Use]:
+        head, sites = self._head, self._sites(self._head, path)
+        for owner in dict.fromkeys(owner for owner, _ in sites):
+            for edge in head.out_of(owner, EdgeKind.CALLS):
+                if edge.confidence is Confidence.EXTRACTED or edge.via in (Via.CONSTRUCTOR, Via.SCOPE):
+                    lines, calls = set(lines_of(edge.lines)), sites.get((owner, edge.target), ())
                     yield from (_Use(head.node(owner), call, edge) for call in calls if call.line in lines)
 
 
