@@ -14,6 +14,7 @@ from .diff import Comparison
 from .findings import COMPILED, USES, Basis, Cause, Finding, Verdict, lines_of
 
 _SHAPES = (NodeKind.INTERFACE, NodeKind.TYPE)
+_FUNCTION_TYPE = re.compile(r"=>|\b(Callable|(Void)?Function)\b")
 
 
 def findings(comparison: Comparison, changes: list[Redefined]) -> Iterator[Finding]:
@@ -130,14 +131,16 @@ def _used_as_before(comparison: Comparison, old: Node, node: Node) -> Iterator[F
     earlier = base.into(old.id, EdgeKind.CALLS, EdgeKind.REFERENCES)
     if node.role is not Role.ACCESSOR:
         readers = {comparison.now(edge.source) for edge in earlier if edge.via in (Via.READ, Via.PROPERTY)}
-        is_callable = "=>" in old.signature or any(
+        is_callable = _FUNCTION_TYPE.search(old.signature) or any(
             e.kind is EdgeKind.CALLS and e.via is not Via.PROPERTY and e.via is not Via.TEMPLATE for e in earlier
         )
+        may_be_alias = old.kind is NodeKind.FIELD and node.language in COMPILED  # of a function's type
         for edge in value_uses(head, node.id) if not is_callable else ():
             if edge.source in readers:
-                verdict = Verdict.of(edge.confidence is not Confidence.AMBIGUOUS)
-                why = f"{node.qualname} is now a method, and is not called"
-                yield Finding(head.node(edge.source), node.id, Cause.SIGNATURE, lines_of(edge.lines), verdict, why)
+                verdict = Verdict.of(edge.confidence is not Confidence.AMBIGUOUS and not may_be_alias)
+                why, user = f"{node.qualname} is now a method, and is not called", head.node(edge.source)
+                basis = Basis.TYPES if may_be_alias else Basis.GRAPH
+                yield Finding(user, node.id, Cause.SIGNATURE, lines_of(edge.lines), verdict, why, basis)
     elif (
         old.kind is NodeKind.FIELD
         and not head.find(f"{node.id}#2")
