@@ -1,4 +1,4 @@
-"""Compare `tests` with the tests that really enter each function, and print the table of docs/review.md."""
+"""Compare `tests` with the tests that really enter each function, and print the table of docs/tests.md."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ def measure(code: Path) -> tuple[list[str], list[str]]:
 
     def named(entries: list) -> set[str]:
         ids = {re.sub(r"#\d+$", "", entry["id"]) for entry in entries}
-        return {test for test, symbol in suite.items() if symbol in ids or test.partition("::")[0] in ids}
+        holders = (
+            (test, (symbol, symbol.rpartition(".")[0], test.partition("::")[0])) for test, symbol in suite.items()
+        )
+        return {test for test, names in holders if not ids.isdisjoint(names)}
 
     rows, misses = [], []
     with closing(State(code).storage.view()) as view:

@@ -2,12 +2,15 @@
 
 import os
 import subprocess
+import sys
 
 from filelock import FileLock
 
 from lsp_indexer_servers.places import cache_dir
 
 NPM = ["vitest@3.2.4", "jest@29.7.0", "@microsoft/jest-sarif@1.0.0-beta.0", "@modelcontextprotocol/sdk@1.32.3"]
+NPM += ["mocha@11.7.5", "@playwright/test@1.56.1", "yarn@1.22.22"]
+DJANGO = "django==5.2.20"
 ACTIONLINT = "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"
 
 
@@ -24,6 +27,11 @@ def _once(name, command, env=None):
 def node_modules():
     flags = ["--silent", "--ignore-scripts", "--no-audit", "--no-fund"]
     return _once("npm", ["npm", "install", *flags, "--prefix", ".", *NPM]) / "node_modules"
+
+
+def django():
+    """A folder for PYTHONPATH."""
+    return _once("django", [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", ".", DJANGO])
 
 
 def actionlint():

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..drift import Drift, stale_count
-from ..model import FUNCTIONS, TEMPLATES, Coverage, EdgeKind, NodeKind, language_group
+from ..model import FUNCTIONS, Coverage, EdgeKind, NodeKind, language_group
 from ..queries.coverage import counted
 from ..queries.entries import entry_points
 from ..queries.impact import walk, walk_gaps
@@ -16,10 +17,13 @@ from ..view import Node, View
 from . import risk
 from .breakage import Breakage
 from .diff import Comparison
+from .inputs import Forced, needs_of_change, standing
 from .reports import Diff, Review, Risk, Tests
 from .selection import Selector
 from .sides import Sides
 from .tests import chained, is_tested, seeds_of, tests_for
+
+_MAY_BE_TESTS = re.compile(r"test|spec|e2e|\.cy\.", re.IGNORECASE)
 
 
 class Gates(NamedTuple):
@@ -92,31 +96,24 @@ def _seeds(comparison: Comparison) -> list[str]:
     return list(dict.fromkeys(seeds))
 
 
-def _everything(sides: Sides) -> list[str]:
-    manifests = sides.base.manifests().items() ^ sides.head.manifests().items()
-    read = {p for view in (sides.base, sides.head) for p, record in view.files.items() if record.language in TEMPLATES}
-    changed = sorted({*sides.other_files, *(path for path, _ in manifests)} - read)
-    reasons = [*sides.problems, *(f"a change to {path}, which is not indexed source" for path in changed)]
-    # These are often an extension or a script of a program in another language, and no edge crosses to that.
-    tested = {language_group(row[0]) for row in sides.head.db.execute("SELECT DISTINCT language FROM nodes WHERE test")}
-    for path in sorted({path for path, _ in sides.base.hashes().items() ^ sides.head.hashes().items()}):
-        language = (sides.head.files.get(path) or sides.base.files[path]).language
-        if language in ("rust", "lua") and tested - {language}:
-            reasons.append(f"a change to {path}, which tests in another language may load")
-    return reasons
-
-
 def _unread(selector: Selector, seeds: list[str]) -> list[Gap]:
-    """A test file that was not read may hold tests that we cannot list."""
+    """A file that was not read may hold tests that we cannot list, or lead to them."""
     view = selector.view
     records = [record for record in view.files.values() if record.coverage in (Coverage.SKIPPED, Coverage.FAILED)]
+    groups = {language_group(node.language) for node in map(view.node, seeds)}
+    records = [one for one in records if language_group(one.language) in groups or _MAY_BE_TESTS.search(one.path)]
     return list(selector.finder.unread(records if seeds else (), selector.finder.stale))
+
+
+def _tests(sides: Sides, selector: Selector, seeds: list[str], limit: int) -> Tests:
+    needs = needs_of_change(sides, selector)
+    return tests_for(selector, list(dict.fromkeys([*seeds, *needs.seeds])), limit, needs.forced)
 
 
 def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
     comparison, selector = Comparison(sides.base, sides.head), Selector(sides.head, None)
     seeds = _seeds(comparison)
-    result = tests_for(selector, seeds, limit, _everything(sides))
+    result = _tests(sides, selector, seeds, limit)
     return answer(
         result, [*cuts(result, limit), *_side_gaps(sides, comparison), *_unread(selector, seeds)], sides.stale, limit
     )
@@ -124,7 +121,8 @@ def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
 
 def tests_of(view: View, drift: Drift | None, nodes: list[Node], limit: int) -> Answer[Tests]:
     selector, seeds = Selector(view, drift), [seed for node in nodes for seed in seeds_of(view, node)]
-    result = tests_for(selector, seeds, limit, ["a stale index"] * bool(stale_count(drift)))
+    forced = [*[Forced("a stale index")] * bool(stale_count(drift)), *standing(selector, [node.file for node in nodes])]
+    result = tests_for(selector, seeds, limit, forced)
     plain = [gap(GapKind.UNREAD, None, None, why) for why in doubts(view, None)]
     return answer(result, [*cuts(result, limit), *plain, *_unread(selector, seeds)], stale_count(drift), limit)
 
@@ -177,7 +175,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     entries = entry_points(head, map(head.node, (*present, *found.reached))) + entry_points(sides.base, gone)
     lists: dict[str, Any] = {"entries": entries, **changes, "affected": affected, "untested": untested}
     lists |= {f"{name}_total": len(lists[name]) for name in ("entries", "affected", "untested")}
-    lists = _capped(lists | tests_for(selector, seeds, 0, _everything(sides)), limit)
+    lists = _capped(lists | _tests(sides, selector, seeds, 0), limit)
 
     side_gaps = _side_gaps(sides, comparison)
     gaps = [*cuts(lists, limit), *side_gaps, *breakage.gaps, *walk_gaps(head, None, found)]

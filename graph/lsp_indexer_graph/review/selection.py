@@ -21,7 +21,9 @@ from ..queries.callbacks import is_passed, unnamed_passes
 from ..queries.gaps import GapFinder
 from ..queries.hops import incoming, related, value_uses
 from ..reports import GapKind
+from ..suites import Runner
 from ..view import Node, View
+from .cases import Cases
 
 
 class Why(StrEnum):
@@ -50,6 +52,7 @@ _STARTS = re.compile(
     r"subprocess\.|runpy\.|pexpect\.|os\.(system|popen|exec|spawn)|asyncio\.create_sub|os/exec\.|child_process|execa"
 )
 _BROWSERS = re.compile(r"@?(playwright|puppeteer|cypress|selenium|splinter|webdriver)|github\.com/(chromedp|go-rod)")
+_IN_BROWSERS = (Runner.PLAYWRIGHT, Runner.CYPRESS)
 _FOR_ANY_TEST = (EntryKind.MIGRATION, EntryKind.MIDDLEWARE)
 Widening = tuple[str, Why]  # the node that is reached, and by what
 
@@ -63,19 +66,12 @@ class Selector:
     def __init__(self, view: View, drift: Drift | None) -> None:
         self.view = view
         self.finder = GapFinder(view, drift)
+        self.cases = Cases(view)
         self._running: dict[str, int] = {}
         self._contents: dict[str, list[str]] = {}
         self._escaped: dict[str, bool] = {}
         self._users_of = cache(self._all_users_of)
         self._steps: dict[str, list[Widening]] = {}
-
-    @cached_property
-    def cases(self) -> dict[str, list[str]]:
-        """The test cases of each file."""
-        found: dict[str, list[str]] = {}
-        for node in self.view.nodes("test AND kind != 'file' AND role != 'suite'"):
-            found.setdefault(node.file, []).append(node.id)
-        return found
 
     def select(self, seeds: Iterable[str]) -> dict[str, Why]:
         """Each test case that may run one of the seeds, with the first thing but a call that led to it."""
@@ -102,11 +98,8 @@ class Selector:
         feeds: dict[str, list[str]] = defaultdict(list)
         rules: dict[str, tuple[int, list[str], str | None]] = {}
         for node_id in order:
-            own = (
-                -1
-                if node_id == EVERYTHING
-                else sum(self._bits.get(c, 0) for c in (node_id, *self.cases.get(node_id, ())))
-            )
+            cases = {node_id, *self.cases.by_file.get(node_id, ())}
+            own = -1 if node_id == EVERYTHING else sum(self._bits.get(case, 0) for case in cases)
             sources, cls = [other for other, _ in self._from(node_id)], self._class_of(node_id)
             rules[node_id] = own, sources, cls
             for other in (*sources, *[cls] * bool(cls)):
@@ -142,14 +135,15 @@ class Selector:
         return reached
 
     def _tests(self, reached: dict[str, Why]) -> dict[str, Why]:
-        chosen = {case: why for node_id, why in reached.items() for case in self.cases.get(node_id, ())}
+        chosen = {case: why for node_id, why in reached.items() for case in self.cases.by_file.get(node_id, ())}
         if EVERYTHING in reached:
-            chosen = {case: reached[EVERYTHING] for cases in self.cases.values() for case in cases} | chosen
+            chosen = dict.fromkeys(self._bits, reached[EVERYTHING]) | chosen
         return chosen | {i: why for i, why in reached.items() if i in self._bits}
 
     @cached_property
     def _bits(self) -> dict[str, int]:
-        return {case: 1 << number for number, case in enumerate(c for cases in self.cases.values() for c in cases)}
+        cases = (case for found in self.cases.by_file.values() for case in found)
+        return {case: 1 << number for number, case in enumerate(cases)}
 
     def _from(self, node_id: str) -> list[Widening]:
         if node_id not in self._steps:
@@ -176,11 +170,26 @@ class Selector:
             yield from (
                 (p, Why.IMPORTS) for p in self.view.files if p.endswith(".go") and posixpath.dirname(p) == folder
             )
-        elif (
-            any(word in file.name.lower() for word in (".config.", "setup"))
-            and language_group(file.language) == "typescript"
-        ):
-            yield EVERYTHING, Why.RUNNER_FILE
+        elif language_group(file.language) == "typescript" and file.id not in self.cases.suites:
+            if re.search(r"\.config\.|setup", file.name, re.IGNORECASE):  # as by settings that we could not read
+                yield from ((path, Why.RUNNER_FILE) for path in self._script_tests)
+            is_of_tests = self.view.files[file.id].test or file.id in self._loading
+            if not is_of_tests and not self.view.into(file.id, EdgeKind.IMPORTS):
+                yield from ((driver, Why.BROWSERS) for driver in self._drivers)  # a page may start with it
+        yield from ((path, Why.RUNNER_FILE) for path in self._loading.get(file.id, ()))
+
+    @cached_property
+    def _script_tests(self) -> list[str]:
+        return [path for path in self.cases.by_file if language_group(self.view.files[path].language) == "typescript"]
+
+    @cached_property
+    def _loading(self) -> dict[str, list[str]]:
+        """The test files for which a runner loads each file."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for path, suite in self.cases.suites.items():
+            for loaded in suite.loads:
+                found[loaded].append(path)
+        return found
 
     def _from_symbol(self, node: Node) -> Iterator[Widening]:
         view = self.view
@@ -189,6 +198,8 @@ class Selector:
             node = node._replace(implicit="")
         if node.kind is NodeKind.ENTRY:
             yield from self._from_entry(node)
+        if node.file in self._loading and node.language != "python":  # the runner may call what it exports
+            yield node.file, Why.RUNNER_FILE
         # Code that only hands a function to a framework does not run it. The entry point does.
         declaring = {view.node(hop.source).file for hop in hops if hop.via is Via.HANDLER and not node.escapes}
         for hop in hops:
@@ -250,7 +261,16 @@ class Selector:
     @cached_property
     def _drivers(self) -> list[str]:
         """A click can lead to any route."""
-        return sorted({self.view.node(user).file for user in self._users_of(_BROWSERS)})
+        by_runner = (path for path, suite in self.cases.suites.items() if suite.runner in _IN_BROWSERS)
+        return sorted({*by_runner, *(self.view.node(user).file for user in self._users_of(_BROWSERS))})
+
+    @property
+    def outsiders(self) -> list[str]:
+        """The code that can run a program in any language."""
+        return [*self._drivers, *self._users_of(_STARTS)]
+
+    def user_at(self, file: str, line: int) -> str:
+        return self._holder(file, line, (self.view.owner_at(file, line) or self.view.node(file)).id)
 
     def _is_loose(self, node: Node, parent: Node) -> bool:
         """Whether it may get out of sight by other hands than those that name it: with its object or its module."""
@@ -269,6 +289,8 @@ class Selector:
             yield from ((edge.target, Why.FIXTURES) for edge in self.view.out_of(suite.id, EdgeKind.CONTAINS))
         elif node.role == Role.HOOK:
             yield node.file, Why.FIXTURES
+        if parent.kind != NodeKind.CLASS and node.file not in self.cases.by_file:  # other files run these tests
+            yield from ((parent.id, Why.IMPORTS), (node.file, Why.IMPORTS))
         if parent.kind == NodeKind.CLASS:  # a subclass runs what it inherits, under its own name
             yield from (
                 (self.view.node(c).file, Why.INHERITANCE)
@@ -282,7 +304,7 @@ class Selector:
             return
         elif reasons.code(node.escapes) == reasons.STRING and node.implicit in ("", reasons.GENERATOR):
             yield from ((owner, Why.LOOKUPS) for owner in self._lookers)
-            yield from [(file, Why.LOOKUPS)] if (file := reasons.detail(node.escapes)) in self.cases else ()
+            yield from [(file, Why.LOOKUPS)] if (file := reasons.detail(node.escapes)) in self.cases.by_file else ()
         elif node.kind == NodeKind.CLASS and reasons.code(node.escapes) == reasons.INHERITED:
             bases = related(self.view, node.id, EdgeKind.EXTENDS, upward=True)  # whatever uses these can come by it
             yield from ((base, Why.INHERITANCE) for base in bases if self.view.node(base).file)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Via
 from ..queries.callbacks import is_passed
-from ..queries.hops import Hop
+from ..queries.hops import Hop, related
 from ..queries.impact import Walk, dependants, listed, members, walk
 from ..reports import Step, capped, ref
 from ..view import Node, View
 from .commands import commands
+from .inputs import Forced
 from .reports import Chained, SelectedTest, Tests
 from .selection import Selector, Why
 
@@ -56,30 +57,35 @@ def is_tested(view: View, node_id: str) -> bool:
     return False
 
 
-def tests_for(selector: Selector, seeds: list[str], limit: int, everything: Iterable[str] = ()) -> Tests:
-    """`everything` holds the reasons, if any, for which the whole suite must run."""
-    view, cases, reasons = selector.view, selector.cases, list(everything)
+def tests_for(selector: Selector, seeds: list[str], limit: int, forced: Sequence[Forced] = ()) -> Tests:
+    view, cases = selector.view, selector.cases.by_file
     chosen: dict[str, Why | str] = {**selector.select(seeds)}
-    if reasons:
-        chosen = {case: reasons[0] for found in cases.values() for case in found} | chosen
+    every = dict.fromkeys(case for found in cases.values() for case in found)
+    for one in forced:
+        chosen = {case: one.why for case in (every if one.cases is None else one.cases) if case in every} | chosen
+    is_forced = any(one.cases is None for one in forced)
     tests: list[SelectedTest] = []
     for file, found in cases.items():
         picked = [case for case in found if case in chosen]
         widened = next((chosen[case] for case in picked if chosen[case] != Why.CALLS), None)
-        if widened and len(picked) == len(found) and (len(found) > 1 or widened == Why.IMPORTS or reasons):
+        if widened and len(picked) == len(found) and (len(found) > 1 or widened == Why.IMPORTS or is_forced):
             tests.append(SelectedTest(**ref(view.node(file)), why=str(widened)))
         else:
             tests += [SelectedTest(**ref(view.node(case)), why=str(chosen[case])) for case in picked]
     own = [Chained(**ref(n), depth=0, chain=[n.id], step=_itself(n)) for n in map(view.node, seeds) if n.id in chosen]
-    likely = own + [entry for entry in chained(view, walk(view, _with_owners(view, seeds))) if entry["id"] in chosen]
+    near = chained(view, walk(view, _with_owners(view, seeds)))
+    likely = own + [entry for entry in (*near, *_inheriting(view, near)) if entry["id"] in chosen]
     if not likely:  # the next best chain ends at a method's class
         owners = [
             owner.id for seed in seeds if view.node(seed).kind == NodeKind.METHOD and (owner := view.parent(seed))
         ]
         likely = [entry for entry in chained(view, walk(view, owners)) if entry["id"] in chosen]
     likely.sort(key=lambda entry: (chosen[entry["id"]] != Why.CALLS, entry["depth"]))
-    total = sum(map(len, cases.values()))
-    whole = bool(total) and len(chosen) == total and (bool(reasons) or any(why != Why.CALLS for why in chosen.values()))
+    total = len(every)
+    whole = (
+        bool(total) and len(chosen) == total and (is_forced or not {*chosen.values()} <= {Why.CALLS, Why.INHERITANCE})
+    )
+    entire = {*selector.cases.suites.values()} if whole else {suite for one in forced for suite in one.suites}
     counts = Counter(why for why in chosen.values() if why != Why.CALLS)
     return Tests(
         tests=capped(tests, limit),
@@ -89,9 +95,23 @@ def tests_for(selector: Selector, seeds: list[str], limit: int, everything: Iter
         whole_suite=whole,
         share=len(chosen) / total if total else 0.0,
         widened=[f"{number} through {why}" for why, number in counts.most_common()],
-        commands=commands(view, [view.node(test["id"]) for test in tests], whole_suite=whole),
-        likely_commands=commands(view, [view.node(test["id"]) for test in likely[:LIKELY_RUN]]),
+        commands=commands(view, selector.cases, [view.node(test["id"]) for test in tests], entire),
+        likely_commands=commands(view, selector.cases, [view.node(test["id"]) for test in likely[:LIKELY_RUN]]),
     )
+
+
+def _inheriting(view: View, entries: list[Chained]) -> list[Chained]:
+    """The classes that run these tests as their own."""
+    found: dict[str, Chained] = {}
+    listed_already = {entry["id"] for entry in entries}
+    for entry in (one for one in entries if one["kind"] == NodeKind.METHOD and view.node(one["id"]).test):
+        holder = view.parent(entry["id"])
+        for heir in map(view.node, related(view, holder.id, EdgeKind.EXTENDS, upward=False) if holder else ()):
+            if heir.id not in found and heir.id not in listed_already:
+                hop = Hop(heir.id, entry["id"], EdgeKind.EXTENDS, (heir.start_line,), Confidence.INFERRED, Via.PARSER)
+                chain = [heir.id, *entry["chain"]]
+                found[heir.id] = Chained(**ref(heir), depth=entry["depth"] + 1, chain=chain, step=hop.step())
+    return list(found.values())
 
 
 def _itself(node: Node) -> Step:

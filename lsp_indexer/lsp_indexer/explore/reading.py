@@ -15,19 +15,20 @@ from lsp_indexer_graph.view import Node, View
 
 from ..project.discovery import Tree
 from ..project.source_text import MAX_FILE_BYTES, decode
-from ..scan.facts import NOWHERE, Def, Scan
+from ..scan.facts import NOWHERE, Collected, Def, Scan
 
 _FOLDS = {"python": b"...  # %d lines", "ruby": b" ... end  # %d lines", "lua": b" ... end  -- %d lines"}
 
 
-def _scan(tree: Tree, node: Node) -> Scan:
-    from ..pipeline.scan_workers import scan
+def _scan(tree: Tree, view: View, node: Node) -> Scan:
+    from ..pipeline.scan_workers import Order, scan
 
     if node.file in tree.templates:
         return Scan(node.file, node.language, "")
     if node.file not in tree.sources:
         raise IndexerError("not_found", f"{node.id} has no source here.", "If it has moved, run `lsp-indexer update`.")
-    found = scan(tree.absolute(node.file), node.file, tree.sources[node.file], "")
+    collected = Collected(view.file(node.file).test)
+    found = scan(Order(tree.absolute(node.file), node.file, tree.sources[node.file], "", collected))
     if found.skipped:
         raise IndexerError("unreadable", f"{node.file} is skipped: {found.skipped}.", "Open it with another tool.")
     return found
@@ -88,7 +89,7 @@ def _with_handler(view: View, node: Node) -> list[Node]:
 
 def source(tree: Tree, view: View, drift: Drift | None, nodes: list[Node], collapse: bool) -> Answer[Sources]:
     nodes = [shown for node in nodes for shown in _with_handler(view, node)]
-    scans = {file: _scan(tree, node) for file, node in {node.file: node for node in nodes}.items()}
+    scans = {file: _scan(tree, view, node) for file, node in {node.file: node for node in nodes}.items()}
     gaps = [gap(GapKind.UNREAD, file, None, scan.flaw) for file, scan in scans.items() if scan.flaw]
     return answer(
         Sources(sources=[_excerpt(tree, view, scans[n.file], n, collapse) for n in nodes]), gaps, stale_count(drift), 0
@@ -96,7 +97,7 @@ def source(tree: Tree, view: View, drift: Drift | None, nodes: list[Node], colla
 
 
 def cost(tree: Tree, view: View, drift: Drift | None, node: Node) -> Answer[Tokens]:
-    scan, target = _scan(tree, node), shlex.quote(node.id)
+    scan, target = _scan(tree, view, node), shlex.quote(node.id)
     whole = words.tokens(_excerpt(tree, view, scan, node, False)["text"])
     ways = [
         Way(command=f"source --collapse {target}", tokens=words.tokens(_excerpt(tree, view, scan, node, True)["text"]))

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from lsp_indexer_graph.model import EdgeKind, EntryKind, Role, Via
+from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, Role, Via
 
 from ..scan.facts import NOWHERE, STORE, Def, Parameter, Site, Trait
 from ..scan.terms import Attr, Expr, Name, Result
@@ -27,6 +27,7 @@ class Extra(NamedTuple):
     kind: EdgeKind
     via: Via
     line: int
+    confidence: Confidence = Confidence.INFERRED
 
 
 class Given(NamedTuple):

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lsp_indexer_graph.suites import Suite
+
+from ..scan.facts import Collected
 from ..scan.syntax import Syntax
 
 if TYPE_CHECKING:
@@ -53,9 +56,12 @@ class Project:
         """The importable name of a file that is not indexed."""
         raise NotImplementedError
 
-    def runner(self, scan: Scan) -> list[str]:
-        """For a file with tests: what runs them, from which folder, and with which flags."""
-        return []
+    def collected(self, path: str) -> Collected:
+        return Collected()
+
+    def suite(self, scan: Scan) -> Suite | None:
+        """What runs a file of test code."""
+        return None
 
     def source_of(self, path: str) -> str:
         """The indexed file that a file of mere declarations describes, or the path itself."""

@@ -157,7 +157,7 @@ class Linker:
                 target = Target(field.id, EdgeKind.REFERENCES, Confidence.INFERRED, Via.WRITE)
                 file.lines[file.ids[owner], target].add(scan.line(position))
         for extra in program.extra_edges(unit):
-            file.lines[extra.source, Target(extra.target, extra.kind, Confidence.INFERRED, extra.via)].add(extra.line)
+            file.lines[extra.source, Target(extra.target, extra.kind, extra.confidence, extra.via)].add(extra.line)
         for entry in scan.imports:
             for other in program.imported_units(unit, entry.module, entry.member):
                 if other is not unit:

@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from lsp_indexer_graph import suites
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.graphml_writer import Rendered
 from lsp_indexer_graph.model import TEMPLATES, Coverage, Graph, language_group
+from lsp_indexer_graph.suites import Suite
 
 from ..frameworks import joining, templates
 from ..harvest import asking
@@ -116,7 +118,7 @@ class Indexer:
             self._asker.warm_up(request.settings, needed, offline=request.offline)
 
     def _scan(self, request: Request, survey: Survey) -> dict[str, Scan]:
-        scans = self._scanner.scan(survey.tree, survey.hashes, self.progress, full=request.full)
+        scans = self._scanner.scan(survey, self.progress, full=request.full)
         self._scanner.save(keep=self._warm)
         return scans
 
@@ -182,7 +184,7 @@ class Indexer:
         )
         if not same or not 0 < len(edited) <= _FEW_FILES or not survey.tree.sources.keys() >= set(edited):
             return None
-        scans = self._scanner.scan(survey.tree, survey.hashes, self.progress, full=False)
+        scans = self._scanner.scan(survey, self.progress, full=False)
         homes = {p: home for p in edited if isinstance(home := runs[language_group(scans[p].language)], ScannedRun)}
         if not all(path in homes and homes[path].harvest.swap(scans[path], graph.files[path]) for path in edited):
             return None
@@ -237,12 +239,7 @@ class Indexer:
             "manifests": {path: survey.hashes[path] for path in tree.manifests},
             "left_out": tree.left_out,
             "unread": tree.unread,
-            "runners": {
-                path: harvest.project.runner(scan)
-                for harvest in harvests
-                for path, scan in harvest.scans.items()
-                if any(symbol.test for symbol in scan.defs)
-            },
+            **suites.encode(dict(_suites(request, harvests)), request.settings.tests.rules),
         }
         scanned = all(self._scanner.hash_of(path, sha256) == sha256 for path, sha256 in survey.hashes.items())
         return {
@@ -254,3 +251,11 @@ class Indexer:
             **{key: json.dumps(value, sort_keys=True) for key, value in values.items()},
             **request.meta,
         }
+
+
+def _suites(request: Request, harvests: list[Harvest]) -> Iterator[tuple[str, Suite]]:
+    commands = dict(request.settings.tests.commands)
+    for harvest in harvests:
+        for path, scan in harvest.scans.items():
+            if (scan.test or scan.has_tests) and (suite := harvest.project.suite(scan)):
+                yield path, suite._replace(start=commands.get(suite.runner, suite.start))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import json
 import pickle
 import queue
 import subprocess
@@ -11,7 +10,9 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from typing import IO
+from typing import IO, NamedTuple
+
+import msgspec
 
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import language_group
@@ -20,13 +21,20 @@ from lsp_indexer_servers import process
 from .. import languages
 from ..project.discovery import read_file
 from ..project.source_text import MAX_FILE_BYTES
-from ..scan.facts import Scan
+from ..scan.facts import Collected, Scan
 from ..scan.reader import scan_file
 
-Order = tuple[str, str, str, str]  # the absolute path, the path, the language, the hash
+
+class Order(NamedTuple):
+    absolute: str
+    path: str
+    language: str
+    sha256: str
+    collected: Collected
 
 
-def scan(absolute: str, path: str, language: str, sha256: str) -> Scan:
+def scan(order: Order) -> Scan:
+    absolute, path, language, sha256, collected = order
     try:
         raw = read_file(absolute)
     except OSError as error:
@@ -36,9 +44,8 @@ def scan(absolute: str, path: str, language: str, sha256: str) -> Scan:
         is_text = raw.count(b"\0", 0, 8192) < 16
         reason = Cause.TOO_LARGE.detailed(f"over {MAX_FILE_BYTES >> 20} MB") if is_text else Cause.NOT_TEXT
         return Scan(path, language, sha256, skipped=reason, mentions="*" * is_text)
-    return scan_file(
-        path, language, languages.load(name) if languages.has_grammar(name := language_group(language)) else None, raw
-    )
+    syntax = languages.load(name) if languages.has_grammar(name := language_group(language)) else None
+    return scan_file(path, language, syntax, raw, collected)
 
 
 def in_parallel(orders: list[Order], workers: int) -> Iterator[bytes]:
@@ -48,7 +55,7 @@ def in_parallel(orders: list[Order], workers: int) -> Iterator[bytes]:
     def serve(share: list[Order], stdin: IO[bytes], stdout: IO[bytes]) -> None:
         with suppress(OSError, ValueError):
             with stdin:
-                stdin.write(json.dumps(share).encode())
+                stdin.write(msgspec.json.encode(share))
             while (size := int.from_bytes(stdout.read(4))) and len(data := stdout.read(size)) == size:
                 results.put(data)
         results.put(None)
@@ -67,7 +74,7 @@ def in_parallel(orders: list[Order], workers: int) -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    for count, order in enumerate(json.load(sys.stdin.buffer)):
+    for count, order in enumerate(msgspec.json.decode(sys.stdin.buffer.read(), type=list[Order])):
         gc.disable() if count % 200 else gc.collect()
-        data = pickle.dumps(scan(*order), 5)
+        data = pickle.dumps(scan(order), 5)
         sys.stdout.buffer.write(len(data).to_bytes(4) + data)

@@ -15,14 +15,16 @@ from typing import Any
 
 from lsp_indexer_graph import files
 from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.model import language_group
 
 from ..harvest.versions import engine_version
 from ..progress import Progress
-from ..project.discovery import Tree
 from ..scan import facts, terms
 from ..scan.facts import Scan
 from ..scan.reader import allow_deep_recursion
 from . import scan_workers
+from .scan_workers import Order
+from .survey import Survey
 
 _BYTES_PER_WORKER = 400_000  # less is scanned before a process would have started
 _MAX_WORKERS = 8
@@ -57,16 +59,25 @@ class Scanner:
         """Of the text that was really scanned."""
         return self._scans[path].sha256 if path in self._scans else default
 
-    def scan(self, tree: Tree, hashes: dict[str, str], progress: Progress, *, full: bool) -> dict[str, Scan]:
+    def scan(self, survey: Survey, progress: Progress, *, full: bool) -> dict[str, Scan]:
+        tree = survey.tree
         if full:
             self._scans, self._stored = {}, {}
         elif self._stored is None:
             self._stored = self.read()
-        scans = {path: scan for path in tree.sources if (scan := self._known(path, hashes[path]))}
-        orders = [(tree.absolute(p), p, language, hashes[p]) for p, language in tree.sources.items() if p not in scans]
-        total = Counter(order[2] for order in orders)
+        wanted = [
+            Order(
+                tree.absolute(p), p, language, survey.hashes[p], survey.projects[language_group(language)].collected(p)
+            )
+            for p, language in tree.sources.items()
+        ]
+        scans = {order.path: scan for order in wanted if (scan := self._known(order))}
+        orders = [order for order in wanted if order.path not in scans]
+        total = Counter(order.language for order in orders)
         done: Counter[str] = Counter()
-        for scan in self._fresh(orders, sum(tree.status[order[1]].st_size for order in orders)):
+        for order in orders:
+            (self._stored or {}).pop(order.path, None)
+        for scan in self._fresh(orders, sum(tree.status[order.path].st_size for order in orders)):
             scans[scan.path] = scan
             done[scan.language] += 1
             progress.step(scan.language, "scan", done[scan.language], total[scan.language])
@@ -74,25 +85,24 @@ class Scanner:
         self._scans = {path: scans[path] for path in tree.sources}
         return self._scans
 
-    def _fresh(self, orders: list[scan_workers.Order], size: int) -> Iterator[Scan]:
+    def _fresh(self, orders: list[Order], size: int) -> Iterator[Scan]:
         assert self._stored is not None
-        left = {order[1]: order for order in orders}
+        left = {order.path: order for order in orders}
         workers = min(os.cpu_count() or 1, _MAX_WORKERS, size // _BYTES_PER_WORKER)
         for data in scan_workers.in_parallel(orders, workers) if workers > 1 else ():
             scan = _OnlyFacts(io.BytesIO(data)).load()
             self._stored[scan.path] = scan.sha256, data
             del left[scan.path]
             yield scan
-        yield from (scan_workers.scan(*order) for order in left.values())
+        yield from (scan_workers.scan(order) for order in left.values())
 
-    def _known(self, path: str, sha256: str) -> Scan | None:
-        if (scan := self._scans.get(path)) is not None and scan.sha256 == sha256:
-            return scan
-        stored = (self._stored or {}).get(path)
-        if stored is not None and stored[0] == sha256:
+    def _known(self, order: Order) -> Scan | None:
+        scan, stored = self._scans.get(order.path), (self._stored or {}).get(order.path)
+        if scan is None or scan.sha256 != order.sha256:
+            scan = None
             with suppress(pickle.UnpicklingError, EOFError, TypeError, AttributeError):
-                return _OnlyFacts(io.BytesIO(stored[1])).load()
-        return None
+                scan = _OnlyFacts(io.BytesIO(stored[1])).load() if stored and stored[0] == order.sha256 else None
+        return scan if scan and (scan.skipped or scan.collected == order.collected) else None
 
     def save(self, *, keep: bool) -> None:
         if self._unsaved:

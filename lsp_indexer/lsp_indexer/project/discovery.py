@@ -58,6 +58,7 @@ class Tree:
         exclude = _matcher(settings.exclude) if settings.exclude else None
         listed = git.listed_files(root)
         self.listed = sorted(set(_walk(root, "", []) if listed is None else listed))  # sources or not
+        self.locks = {path for path in self.listed if path.endswith((".lock", ".lockb", "-lock.json", "-lock.yaml"))}
         for path in self.listed:
             wanted = (not self._include or self._include(path)) and not (exclude and exclude(path))
             self._consider(path, wanted)
@@ -120,9 +121,7 @@ class Tree:
             return False
         config = f"{parent}/tsconfig.json".lstrip("/")
         text = (
-            self._text(config)
-            if os.path.isfile(self._base + config) and not os.path.islink(self._base + config)
-            else ""
+            self.text(config) if os.path.isfile(self._base + config) and not os.path.islink(self._base + config) else ""
         )
         named = re.search(rf'"(outDir|declarationDir)"\s*:\s*"(\./)?{name}[/"]', text)
         return bool(named) or (name == "dist" and os.path.isdir(beside + "src"))
@@ -136,7 +135,7 @@ class Tree:
     def read(self, path: str, limit: int = MAX_FILE_BYTES + 1) -> bytes:
         return read_file(self._base + path, limit)
 
-    def _text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
+    def text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         try:
             return decode(self.read(path, limit), "")
         except OSError:
@@ -144,14 +143,14 @@ class Tree:
 
     def counts(self, path: str) -> bool:
         """Whether a file in `status` is an input of the graph. A page with no template's syntax is none."""
-        return path not in self.templates or file_types.is_template(self._text(path))
+        return path not in self.templates or file_types.is_template(self.text(path))
 
     def head(self, path: str) -> str:
-        return self._text(path, 1 << 14).replace("\r\n", "\n")
+        return self.text(path, 1 << 14).replace("\r\n", "\n")
 
     def manifest_text(self, path: str) -> str:
         if path not in self._texts:
-            self._texts[path] = self._text(path) if path in self.manifests else ""
+            self._texts[path] = self.text(path) if path in self.manifests else ""
         return self._texts[path]
 
     def manifest_json(self, path: str) -> dict[str, Any]:

@@ -66,9 +66,11 @@ CORE = ("python", "go", "typescript", "javascript", "vue")
 
 # The files that describe a project, and so can change what a name means.
 _MANIFESTS = {
-    "python": re.compile(r"pyproject\.toml|setup\.cfg|pyrightconfig\.json|pytest\.ini|tox\.ini"),
+    "python": re.compile(r"pyproject\.toml|setup\.cfg|pyrightconfig\.json|\.?pytest\.(ini|toml)|tox\.ini"),
     "go": re.compile(r"go\.(mod|sum|work)"),
-    "typescript": re.compile(r"package\.json|[tj]sconfig[^/]*\.json|pnpm-workspace\.yaml"),
+    "typescript": re.compile(
+        r"package\.json|([tj]sconfig|jest)[^/]*\.json|pnpm-workspace\.yaml|\.mocharc\.(jsonc?|ya?ml)"
+    ),
     "rust": re.compile(r"Cargo\.(toml|lock)|\.?rust-analyzer\.toml"),
     "ruby": re.compile(r"Gemfile(\.lock)?"),
 }

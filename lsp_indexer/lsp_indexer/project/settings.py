@@ -1,4 +1,4 @@
-"""The project's settings, from `lsp-indexer.toml` or `[tool.lsp-indexer]`. None of them can name a command."""
+"""The project's settings, from `lsp-indexer.toml` or `[tool.lsp-indexer]`. None can name a command that we run."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.review.policy import Excuse, Rule
+from lsp_indexer_graph.suites import PathRule, Runner
 
 from . import file_types
 from .file_types import BYSTANDERS
@@ -18,6 +19,11 @@ from .source_text import decode
 
 FILE = "lsp-indexer.toml"
 _UNITS = {"": 1 << 20, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+
+
+class SuiteSettings(NamedTuple):
+    commands: tuple[tuple[Runner, tuple[str, ...]], ...] = ()  # they are printed, and never run
+    rules: tuple[PathRule, ...] = ()
 
 
 class Settings(NamedTuple):
@@ -37,6 +43,7 @@ class Settings(NamedTuple):
     keep: tuple[tuple[str, str], ...] = ()  # symbols that are never dead code, each with its reason
     waivers: tuple[Excuse, ...] = ()
     rules: tuple[Rule, ...] = ()
+    tests: SuiteSettings = SuiteSettings()
 
     @property
     def memory_bytes(self) -> int:
@@ -99,6 +106,10 @@ def _from_table(table: Any, source: str) -> Settings:
         elif key in ("waivers", "rules"):
             fits, wanted = isinstance(value, list) and all(isinstance(v, dict) for v in value), f"[[{key}]] tables"
             value = tuple((_waiver if key == "waivers" else _rule)(one, source) for one in value) if fits else value
+        elif key == "tests":
+            from . import suite_settings  # its parser is slow to import
+
+            fits, wanted, value = True, "", SuiteSettings(*suite_settings.read(value, source))
         elif key == "keep":
             fits = isinstance(value, dict) and all(isinstance(reason, str) and reason for reason in value.values())
             wanted, value = "a table that gives each symbol a reason", tuple(value.items()) if fits else value

@@ -13,9 +13,9 @@ from ..project.discovery import STATE, printable
 from ..project.file_types import GRAMMARS
 
 EMPTY = "the empty repository"
-_PROSE = re.compile(
-    r"(?i)(^|/)(licen[sc]e|authors|codeowners|notice|\.gitignore|\.editorconfig|lsp-indexer\.[^/]*)$|\.(md|rst|adoc)$|^(docs?|\.github)/"
-    r"|^\.(claude|cursor|codex|gemini|vscode|zed|roo|opencode)/|^(\.mcp\.json|opencode\.jsonc?|\.aider\.conf\.yml)$"
+_OF_TOOLS = re.compile(
+    r"(^|/)(\.gitignore|\.editorconfig|lsp-indexer\.[^/]*)$|^\.(github|claude|cursor|codex|gemini|vscode|zed|roo|opencode)/"
+    r"|^(\.mcp\.json|opencode\.jsonc?|\.aider\.conf\.yml)$"
 )
 _FETCH = (
     "Fetch the history: `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions and `GIT_DEPTH: 0` in GitLab."
@@ -80,7 +80,7 @@ def contents(root: Path, commit: str | None) -> dict[str, bytes]:
 
 
 def other_changes(root: Path, commit: str, *, staged: bool) -> tuple[str, ...]:
-    """Changed files whose effect on the tests no edge shows: data, templates, configuration, other languages."""
+    """Changed files whose effect on the tests no edge shows: data, prose, configuration, other languages."""
     if commit == EMPTY:
         return ()
     options = [
@@ -99,7 +99,7 @@ def other_changes(root: Path, commit: str, *, staged: bool) -> tuple[str, ...]:
         p
         for p in paths
         if not file_types.language_of(p, GRAMMARS)
-        and not _PROSE.search(p)
+        and not _OF_TOOLS.search(p)
         and "__pycache__" not in p
         and not p.endswith((".sarif", ".graphml"))
     )

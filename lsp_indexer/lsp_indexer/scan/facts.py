@@ -317,11 +317,19 @@ class Def:
 _DEF_FIELDS = attrgetter(*Def.__slots__)
 
 
+class Collected(NamedTuple):
+    """What a test runner's settings add to the usual names of tests. It is all that a scan knows beyond its file."""
+
+    is_file: bool = False
+    functions: tuple[str, ...] = ()  # globs
+
+
 @dataclass(eq=False)
 class Scan:
     path: str
     language: str
     sha256: str
+    collected: Collected = field(default_factory=Collected)
     text: bytes = b""
     sent: bytes | None = None  # what the server is to read, where that is not `text`; positions are the same
     altered: bool = False  # what the server is to read is not what is on the disk
@@ -353,6 +361,10 @@ class Scan:
     free_calls: set[int] = field(default_factory=set)  # and a name that the file does not bind
     tail: str = ""  # lines added after `text`, which hold the probes
     extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_tests(self) -> bool:
+        return any(symbol.test for symbol in self.defs)
 
     def line(self, position: int) -> int:
         """The line as git counts it."""

@@ -18,7 +18,7 @@ from lsp_indexer_graph.model import FUNCTIONS, NodeKind
 from ..project.file_types import BYSTANDERS
 from ..project.source_text import decode, words
 from . import chunks, comments, scopes
-from .facts import CALL, NOWHERE, USE, Def, Scan, Trait
+from .facts import CALL, NOWHERE, USE, Collected, Def, Scan, Trait
 from .terms import Defined, Name
 from .text import MAX_DEPTH, Unreadable, digest, normalise
 
@@ -37,12 +37,12 @@ def allow_deep_recursion() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
 
 
-def scan_file(path: str, name: str, language: Syntax | None, raw: bytes) -> Scan:
+def scan_file(path: str, name: str, language: Syntax | None, raw: bytes, collected: Collected | None = None) -> Scan:
     """Never raises on account of the file: one that cannot be read gives a scan that says why."""
     allow_deep_recursion()
     sha256 = hashlib.sha256(raw).hexdigest()
     try:
-        return _scan(Scan(path, name, sha256), language, raw)
+        return _scan(Scan(path, name, sha256, collected or Collected()), language, raw)
     except Unreadable as unreadable:
         reason = str(unreadable)
     except (LookupError, ValueError, TypeError, RecursionError) as error:  # a tree that broken syntax left misshapen

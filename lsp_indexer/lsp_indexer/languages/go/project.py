@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.suites import Runner, Suite
 from lsp_indexer_servers import go_tools, process
 from lsp_indexer_servers.errors import SetupError
 
@@ -177,12 +178,13 @@ class GoProject(Project):
     def _requirements(self) -> dict[str, list[list[str]]]:
         return {}
 
-    def runner(self, scan: Scan) -> list[str]:
+    def suite(self, scan: Scan) -> Suite | None:
         expression = constraints.constraint(scan.path, scan.extra.get("build", ""))
         build = constraints.first_build(expression, host := constraints.host(tuple(sorted(self.settings.go_tags))))
         if build is None or build[:2] != host[:2] or "path" in self.unasked.get(scan.path, ""):
-            return []
-        return ["go", self.module_of(scan.path) or "", *[f"-tags={','.join(build.tags)}"] * bool(build.tags)]
+            return None
+        flags = (f"-tags={','.join(build.tags)}",) * bool(build.tags)
+        return Suite(Runner.GO, self.module_of(scan.path) or "", flags) if scan.has_tests else None
 
     def foreign_module(self, path: str) -> str:
         folder = posixpath.dirname(path)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from lsp_indexer_graph.model import NodeKind
+from lsp_indexer_graph.suites import Runner, Suite
 
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, merged
 from ...flow.program import Program
@@ -23,8 +24,9 @@ _LIBRARIES = frozenset("bit bit32 coroutine debug ffi io jit math os package str
 
 
 class LuaProject(PlainProject):
-    def runner(self, scan: Scan) -> list[str]:
-        return ["busted" if any(Trait.CALLBACK in symbol.traits for symbol in scan.defs) else "lua", ""]
+    def suite(self, scan: Scan) -> Suite | None:
+        is_described = any(Trait.CALLBACK in symbol.traits for symbol in scan.defs)
+        return Suite(Runner.BUSTED if is_described else Runner.LUA) if scan.has_tests else None
 
 
 class LuaProgram(Program):

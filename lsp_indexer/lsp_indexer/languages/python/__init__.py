@@ -10,7 +10,7 @@ import tree_sitter_python
 from ..base import Language
 from . import erasing
 from .program import PythonProgram
-from .project import PythonProject
+from .runners import TestedProject
 from .scanner import PythonScanner
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_python.language())
@@ -32,7 +32,7 @@ def _simplified(text: bytes) -> bytes:
 LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=PythonScanner,
-    project=PythonProject,
+    project=TestedProject,
     program=PythonProgram,
     language_id=lambda path: "python",
     statement_lists=frozenset({"block"}),

@@ -172,8 +172,8 @@ class Expressions(Walker):
             for scope in args[1:]:
                 self.escape(scope, node, Way.EVALUATED)
             return Typed(None)
-        elif name == "getfixturevalue" and self.function and (fixture := self.constant(nodes[0])):
-            self.function.note("requested", (*self.function.noted("requested", ()), fixture))
+        elif name == "getfixturevalue" and self.function:  # "" for a name that is computed
+            self.function.note("requested", (*self.function.noted("requested", ()), self.constant(nodes[0]) or ""))
         elif name == "usefixtures" and self.owner == NOWHERE:  # in `pytestmark`
             self.scan.extra.setdefault("usefixtures", []).extend(filter(None, map(self.constant, nodes)))
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from lsp_indexer_graph.model import EdgeKind, Role, Via
+from lsp_indexer_graph.model import Confidence, EdgeKind, Role, Via
 
 from ...flow.names import Unit, definitions
 from ...flow.program import Extra, Given
@@ -120,14 +120,21 @@ class Fixtures(Modules):
 
     def extra_edges(self, unit: Unit) -> Iterator[Extra]:
         for function in unit.scan.defs if self._tables else ():
-            if not function.id or not (function.test or function.role is Role.FIXTURE):
+            requested, is_given = function.noted("requested", ()), function.test or function.role is Role.FIXTURE
+            if not function.id or not (is_given or requested):
                 continue
-            names = [p.name for p in function.params if not p.optional and not self._column(unit, function, p.name)]
+            asked = (p.name for p in function.params if is_given and not p.optional)
+            names = [name for name in asked if not self._column(unit, function, name)]
             if function.test:
                 names += [name for marked in self._marks(unit, function) for name in marked.noted("uses", ())]
                 names += unit.scan.extra.get("usefixtures", ())
+                names += self.project.pytest_for(unit.scan.path).words("usefixtures")
                 names += [n for table in self._visible(unit, function) for n, f in table.items() if f.noted("autouse")]
             line = unit.scan.line(function.name_at[0])
-            for name in dict.fromkeys([*names, *function.noted("requested", ())]):
+            for name in dict.fromkeys([*names, *requested]):
                 for fixture in self._fixtures(unit, function, name):
                     yield Extra(function.id, fixture.id, EdgeKind.CALLS, Via.FIXTURE, line)
+            if "" in requested:  # other code runs for tests anywhere, and sees what those see
+                tables = self._visible(unit, function) if function.test else self._tables.values()
+                for fixture in (one for table in tables for one in table.values() if one is not function):
+                    yield Extra(function.id, fixture.id, EdgeKind.CALLS, Via.FIXTURE, line, Confidence.AMBIGUOUS)

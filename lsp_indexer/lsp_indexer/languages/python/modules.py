@@ -12,7 +12,7 @@ from ...flow.program import Program
 from ...scan.facts import MODULE
 from ...scan.terms import Imported
 from ..base import ancestors, within
-from .project import PythonProject
+from .runners import TestedProject
 
 _BUILTINS = frozenset(vars(builtins)) - {"_", "__name__", "__doc__", "__package__", "__spec__"} | {
     "exit",
@@ -29,7 +29,7 @@ def _module(path: str) -> str:
 class Modules(Program):
     """A module is its path without the extension: `pkg/mod` for both `pkg/mod.py` and `pkg/mod/__init__.py`."""
 
-    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: PythonProject) -> None:
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: TestedProject) -> None:
         super().__init__(units, catalogue)
         self.project = project
         self._search = {home: project.search_path([home]) for home in project.homes}

@@ -16,7 +16,7 @@ from ...scan.facts import MODULE, NOWHERE, Def, Parameter, Trait
 from ...scan.terms import Defined, Imported
 from . import constructors
 from .fixtures import Fixtures
-from .project import PythonProject
+from .runners import TestedProject
 
 _FALLBACKS = {
     "__bool__": ("__bool__", "__len__"),
@@ -72,7 +72,7 @@ class PythonProgram(Fixtures):
     )
     open_types = frozenset(("Any", "object", "TypeVar", "Self", "type", "Type", "tuple", "Tuple", "Literal"))
 
-    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: PythonProject) -> None:
+    def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: TestedProject) -> None:
         super().__init__(units, catalogue, project)
         self._scripts: list[Start] = []
         for home, files in project.homes.items():

@@ -18,7 +18,7 @@ from ..base import Project, Workspace, ancestors, within
 from . import environment
 
 if TYPE_CHECKING:
-    from ...scan.facts import Scan
+    pass
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NEVER_IMPORTED = re.compile(r"(^|/)(test_[^/]*|conftest|setup|noxfile|manage|conf|__main__)\.py$")
@@ -26,7 +26,7 @@ _CONSOLE_SCRIPTS = re.compile(r"(?:console|gui)_scripts\W+((?:[\w.-]+ *= *[\w.]+
 _INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|stdlib|stubs/[^/]+|[lL]ib/python[\d.]+t?|Lib)/(.+)")
 
 
-def _at(table: Any, path: str) -> Any:
+def setting(table: Any, path: str) -> Any:
     for key in path.split("/"):
         table = table.get(key) if isinstance(table, dict) else None
     return table
@@ -72,7 +72,8 @@ class PythonProject(Project):
     def scripts(self, home: str) -> dict[str, str]:
         """The commands that installing it makes, each with its `module:name`."""
         tables = (
-            _at(self.pyproject(home), key) for key in ("project/scripts", "project/gui-scripts", "tool/poetry/scripts")
+            setting(self.pyproject(home), key)
+            for key in ("project/scripts", "project/gui-scripts", "tool/poetry/scripts")
         )
         found = {name: text for table in tables if isinstance(table, dict) for name, text in table.items()}
         setup = self.tree.head(path) if (path := within(home, "setup.py")) in self.tree.sources else ""
@@ -99,12 +100,14 @@ class PythonProject(Project):
                 "ty/environment/root",
                 "ty/environment/extra-paths",
             )
-            for folder in _strings(_at(tool, key))
+            for folder in _strings(setting(tool, key))
         ]
-        named += map(posixpath.dirname, _strings(_at(tool, "hatch/build/targets/wheel/packages")))
-        poetry = _at(tool, "poetry/packages")
+        named += map(posixpath.dirname, _strings(setting(tool, "hatch/build/targets/wheel/packages")))
+        poetry = setting(tool, "poetry/packages")
         named += [
-            folder for entry in (poetry if isinstance(poetry, list) else ()) for folder in _strings(_at(entry, "from"))
+            folder
+            for entry in (poetry if isinstance(poetry, list) else ())
+            for folder in _strings(setting(entry, "from"))
         ]
         for name in ("pytest.ini", "tox.ini", "setup.cfg"):
             named += " ".join(
@@ -204,9 +207,6 @@ class PythonProject(Project):
         installed = _INSTALLED.match(path)
         inner = installed[1] if installed else self.tree.relative(path) or posixpath.basename(path)
         return re.sub(r"-stubs|(/__init__)?\.pyi?$", "", inner).replace("/", ".")
-
-    def runner(self, scan: Scan) -> list[str]:
-        return ["pytest", self.home_of[scan.path]]
 
     def source_of(self, path: str) -> str:
         return path[:-1] if path.endswith(".pyi") and path[:-1] in self.tree.sources else path

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -57,6 +58,7 @@ class PythonScanner(Statements):
     def run(self, root: Node) -> None:
         scan = self.scan
         scan.test = bool(_TEST_FILE.search(scan.path)) and ("testing/" not in scan.path or self._collected)
+        scan.test |= scan.collected.is_file
         self.visit(root)
         if "all" in scan.extra:
             for symbol in scan.defs:
@@ -71,7 +73,12 @@ class PythonScanner(Statements):
 
     @property
     def _collected(self) -> bool:
-        return bool(_COLLECTED.search(self.scan.path))
+        return self.scan.collected.is_file or bool(_COLLECTED.search(self.scan.path))
+
+    def _is_test(self, name: str, holder: Def | None) -> bool:
+        """In a file of tests, a class with no base may be a mixin of them."""
+        is_named = name.startswith("test") or any(fnmatchcase(name, glob) for glob in self.scan.collected.functions)
+        return is_named and (Trait.SUITE in holder.traits or self.scan.test if holder else self._collected)
 
     def on_decorated_definition(self, node: Node) -> Expr:
         inner = node.child_by_field_name("definition")
@@ -206,7 +213,7 @@ class PythonScanner(Statements):
             symbol.mark(Trait.SPECIAL) if holder else None
         elif symbol.role or self.function is not None:
             return
-        elif name.startswith("test") and (Trait.SUITE in holder.traits if holder else self._collected):
+        elif self._is_test(name, holder) and not _HOOKS.fullmatch(name):
             symbol.test, symbol.implicit = True, reasons.RUNNER
         elif (self.scan.test or name.startswith("pytest_")) and _HOOKS.fullmatch(name):
             symbol.role, symbol.implicit = Role.HOOK, reasons.RUNNER

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lsp_indexer_graph.model import NodeKind, Via
+from lsp_indexer_graph.suites import Runner, Suite
 
 from ...flow.classes import Base
 from ...flow.models import Catalogue
@@ -36,9 +37,9 @@ class RubyProject(PlainProject):
     def dependencies(self) -> list[str]:
         return [self.tree.manifest_text(path) for path, group in self.tree.manifests.items() if group == "ruby"]
 
-    def runner(self, scan: Scan) -> list[str]:
-        bundled = ["bundle", "exec"] * ("Gemfile" in self.tree.manifests)
-        return ["rspec" if scan.path.endswith("_spec.rb") else "minitest", "", *bundled]
+    def suite(self, scan: Scan) -> Suite | None:
+        runner = Runner.RSPEC if scan.path.endswith("_spec.rb") else Runner.MINITEST
+        return Suite(runner, "", ("bundle", "exec") * ("Gemfile" in self.tree.manifests)) if scan.has_tests else None
 
 
 class RubyProgram(Program):

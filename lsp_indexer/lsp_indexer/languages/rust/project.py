@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lsp_indexer_graph.suites import Runner, Suite
 from lsp_indexer_servers import process
 
 from ...project.discovery import STATE
@@ -215,5 +216,15 @@ class RustProject(Project):
         found = re.search(r"/library/(\w+)/|/registry/src/[^/]+/([^/]+?)-\d+\.\d+[^/]*/", path)
         return (found[1] or found[2]).replace("-", "_") if found else posixpath.basename(path).partition(".")[0]
 
-    def runner(self, scan: Scan) -> list[str]:
-        return ["cargo", next((folder for folder in ancestors(scan.path) if folder in self._packages), "")]
+    def suite(self, scan: Scan) -> Suite | None:
+        """A test behind a feature that is off would pass without being built."""
+        folder = next((folder for folder in ancestors(scan.path) if folder in self._packages), "")
+        table = self._packages[folder].table if folder in self._packages else {}
+        wanted = {*re.findall(r'(?<!not\()\bfeature *= *"([\w+-]+)"', scan.text.decode())}
+        inner = scan.path[len(folder) :].lstrip("/")
+        for row in _rows(table, "test"):
+            if inner in (row.get("path"), f"tests/{row.get('name')}.rs", f"tests/{row.get('name')}/main.rs"):
+                wanted.update(map(str, needed) if isinstance(needed := row.get("required-features"), list) else ())
+        features = sorted(wanted & {*_table(table, "features"), *_table(table, "dependencies")})
+        flags = (f"--features={','.join(features)}",) * bool(features)
+        return Suite(Runner.CARGO, folder, flags) if scan.has_tests else None

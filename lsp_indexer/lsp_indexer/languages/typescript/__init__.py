@@ -11,7 +11,7 @@ import tree_sitter_typescript
 from ..base import Language
 from . import erasing, vue
 from .components import VueProgram
-from .project import TypeScriptProject
+from .runners import TestedProject
 from .scanner import TypeScriptScanner
 
 _TYPESCRIPT = tree_sitter.Language(tree_sitter_typescript.language_typescript())
@@ -48,7 +48,7 @@ def _simplified(text: bytes) -> bytes:
 LANGUAGE = Language(
     grammar=_grammar,
     walker=TypeScriptScanner,
-    project=TypeScriptProject,
+    project=TestedProject,
     program=VueProgram,
     language_id=_language_id,
     statement_lists=frozenset({"class_body"}),

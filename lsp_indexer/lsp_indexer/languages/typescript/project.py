@@ -17,7 +17,7 @@ from ...scan.text import digest
 from ..base import Project, Workspace, ancestors, within
 
 if TYPE_CHECKING:
-    from ...scan.facts import Scan
+    pass
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
@@ -30,9 +30,9 @@ _COMMON_JS = re.compile(r"\brequire\(|\bmodule\.exports\b|^exports\.", re.MULTIL
 _ES_MODULE = re.compile(r"^(?:import|export)\b(?!s)", re.MULTILINE)
 
 
-def _joined(folder: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, path))
-    return "" if joined == "." else joined
+def joined(folder: str, path: str) -> str:
+    whole = posixpath.normpath(posixpath.join(folder, path))
+    return "" if whole == "." else whole
 
 
 def _leaves(value: Any) -> Iterator[str]:
@@ -65,24 +65,28 @@ class TypeScriptProject(Project):
     def packages(self) -> dict[str, str]:
         """Each named package's folder."""
         names = {
-            folder: self._package(folder).get("name")
+            folder: self.package(folder).get("name")
             for folder in sorted(self.package_folders, key=lambda f: (-len(f), f))
         }
         return {name: folder for folder, name in names.items() if isinstance(name, str)}
 
-    def _package(self, folder: str) -> dict[str, Any]:
+    def package(self, folder: str) -> dict[str, Any]:
         return self.tree.manifest_json(within(folder, "package.json"))
 
     def package_of(self, path: str) -> str:
         return next((folder for folder in ancestors(path) if folder in self.package_folders), "")
 
     def needs(self, folder: str) -> set[str]:
-        tables = (self._package(folder).get(key) for key in ("dependencies", "devDependencies", "peerDependencies"))
+        tables = (self.package(folder).get(key) for key in ("dependencies", "devDependencies", "peerDependencies"))
         return {name for table in tables if isinstance(table, dict) for name in table}
+
+    def is_dependency(self, importer: str, specifier: str) -> bool:
+        name = self._split(specifier)[0]
+        return any(name in self.needs(folder) for folder in ancestors(importer) if folder in self.package_folders)
 
     def commands(self, folder: str) -> dict[str, str]:
         """The source of each command in `bin`."""
-        package = self._package(folder)
+        package = self.package(folder)
         named = package.get("bin")
         named = named if isinstance(named, dict) else {str(package.get("name", "")).rpartition("/")[2]: named}
         return {
@@ -91,7 +95,7 @@ class TypeScriptProject(Project):
 
     def programs(self, folder: str) -> set[str]:
         """The sources that its `scripts` run."""
-        targets = (target for line in _leaves(self._package(folder).get("scripts")) for target in _RUN.findall(line))
+        targets = (target for line in _leaves(self.package(folder).get("scripts")) for target in _RUN.findall(line))
         return {path for target in targets if (path := self._source(folder, target))}
 
     def _config_of(self, path: str) -> str | None:
@@ -108,7 +112,7 @@ class TypeScriptProject(Project):
             [*reversed(list(_leaves(table.get("extends")))), *_leaves(table.get("references"))] if depth < 4 else ()
         ):
             name, rest = self._split(other)
-            path = _joined(self.packages[name], rest) if name in self.packages else _joined(folder, other)
+            path = joined(self.packages[name], rest) if name in self.packages else joined(folder, other)
             for candidate in (path, f"{path}.json", within(path, "tsconfig.json")):
                 if candidate.endswith(".json") and (found := self._option(candidate, key, depth + 1)):
                     return found
@@ -123,7 +127,7 @@ class TypeScriptProject(Project):
         length = 2 if specifier.startswith("@") else 1
         return "/".join(parts[:length]), "/".join(parts[length:])
 
-    def _file(self, path: str) -> str | None:
+    def file(self, path: str) -> str | None:
         stem = _EXTENSION.sub("", path)
         names = (
             [stem + e for e in _EXTENSIONS[:4]]
@@ -153,20 +157,20 @@ class TypeScriptProject(Project):
     def locate(self, importer: str, specifier: str) -> str | None:
         """The indexed file that an import means. A workspace package leads to its source, built or not."""
         if specifier.startswith("."):
-            path = _joined(posixpath.dirname(importer), specifier)
+            path = joined(posixpath.dirname(importer), specifier)
             entry = self._entry(path, "") if path in self.package_folders else None
             home = self.package_of(within(path, "_"))
-            return self._file(path) or entry or self._source(home, path[len(home) :].lstrip("/"))
+            return self.file(path) or entry or self._source(home, path[len(home) :].lstrip("/"))
         candidates: list[str] = []
         if config := self._config_of(importer):
             base, paths = self._option(config, "baseUrl"), self._option(config, "paths")
-            folder = _joined(base[1], str(base[0])) if base else paths[1] if paths else ""
-            candidates += [_joined(folder, target) for target in _mapped(paths and paths[0], specifier)]
-            candidates += [_joined(folder, specifier)] if base else []
+            folder = joined(base[1], str(base[0])) if base else paths[1] if paths else ""
+            candidates += [joined(folder, target) for target in _mapped(paths and paths[0], specifier)]
+            candidates += [joined(folder, specifier)] if base else []
         home = self.package_of(importer)
         found = [
-            *map(self._file, candidates),
-            *(self._source(home, t) for t in _mapped(self._package(home).get("imports"), specifier)),
+            *map(self.file, candidates),
+            *(self._source(home, t) for t in _mapped(self.package(home).get("imports"), specifier)),
         ]
         name, rest = self._split(specifier)
         return next(filter(None, found), None) or (
@@ -174,7 +178,7 @@ class TypeScriptProject(Project):
         )
 
     def _entry(self, folder: str, rest: str) -> str | None:
-        package = self._package(folder)
+        package = self.package(folder)
         exports = package.get("exports")
         by_path = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
         named = _mapped(exports, within(".", rest)) if by_path else [] if rest else list(_leaves(exports))
@@ -184,19 +188,19 @@ class TypeScriptProject(Project):
         return next(filter(None, (self._source(folder, target) for target in named)), None)
 
     def _source(self, folder: str, target: str) -> str | None:
-        target = _joined("", target)
+        target = joined("", target)
         inner = _BUILT.sub("", target)
         guesses = [within("src", inner), target, inner]
         if (config := self._config_of(within(folder, "_"))) and (out := self._option(config, "outDir")):
             root = self._option(config, "rootDir")
-            built = posixpath.relpath(within(folder, target) or ".", _joined(out[1], str(out[0])) or ".")
-            sources = [_joined(root[1], str(root[0]))] if root else [within(folder, "src"), folder]
+            built = posixpath.relpath(within(folder, target) or ".", joined(out[1], str(out[0])) or ".")
+            sources = [joined(root[1], str(root[0]))] if root else [within(folder, "src"), folder]
             if not built.startswith("..") and (
-                found := next(filter(None, (self._file(within(s, built)) for s in sources)), None)
+                found := next(filter(None, (self.file(within(s, built)) for s in sources)), None)
             ):
                 return found
         guesses = guesses if inner != target else [target, guesses[0]]
-        return next(filter(None, (self._file(within(folder, guess)) for guess in guesses)), None)
+        return next(filter(None, (self.file(within(folder, guess)) for guess in guesses)), None)
 
     def workspaces(self) -> list[Workspace]:
         """Only tsserver follows prototype assignments and `module.exports` aliases, so CommonJS packages get it."""
@@ -224,7 +228,7 @@ class TypeScriptProject(Project):
         scripts = [path for path in files if path.endswith((".js", ".cjs"))]
         if any(path.endswith(".vue") for path in files):
             return False  # tsserver gives no tsconfig to a file that is not on disk, as a component's script is not
-        if self._package(folder).get("type") == "module" or 2 * len(scripts) <= sum(
+        if self.package(folder).get("type") == "module" or 2 * len(scripts) <= sum(
             not p.endswith(".d.ts") for p in files
         ):
             return False
@@ -257,7 +261,7 @@ class TypeScriptProject(Project):
     def _built(self) -> Iterator[str]:
         """The declarations that workspace packages have built, which a server reads in place of their source."""
         for folder in sorted(self.package_folders):
-            package = self._package(folder)
+            package = self.package(folder)
             named = _leaves([package.get(key) for key in ("types", "typings", "main", "exports")])
             for output in sorted(
                 {target.removeprefix("./").partition("/")[0] for target in named} - {"", ".", "..", "src"}
@@ -282,18 +286,8 @@ class TypeScriptProject(Project):
                 else name
             )
         inner = self.tree.relative(path)
-        name = self._package(self.package_of(inner)).get("name") if inner else None
+        name = self.package(self.package_of(inner)).get("name") if inner else None
         return name if isinstance(name, str) else _EXTENSION.sub("", inner or posixpath.basename(path))
 
-    def runner(self, scan: Scan) -> list[str]:
-        """The nearest package that names a runner, else the one that the file imports."""
-        imported = {entry.module for entry in scan.imports}
-        own = "vitest" if "vitest" in imported else "jest" if "@jest/globals" in imported else ""
-        for folder in (folder for folder in ancestors(scan.path) if folder in self.package_folders):
-            text = self.tree.manifest_text(within(folder, "package.json"))
-            if named := next((name for name in ([own] if own else ["vitest", "jest"]) if name in text), None):
-                return [named, folder]
-        return [own or "npm", self.package_of(scan.path)]
-
     def source_of(self, path: str) -> str:
-        return self._file(path.replace(".d.", ".")) or path if re.search(r"\.d\.[cm]?ts$", path) else path
+        return self.file(path.replace(".d.", ".")) or path if re.search(r"\.d\.[cm]?ts$", path) else path

@@ -42,13 +42,13 @@ from .objects import Objects
 
 WHOLE = "="  # the export that stands for the module itself: `module.exports = x`, `export = x`
 _PRAGMA = re.compile(r"@(jsx\w*) +([^\s*]+)")
-_TEST_FILE = re.compile(r"[.\-_](test|spec)(-d)?\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?|spec)/")
+_TEST_FILE = re.compile(r"[.\-_](test|spec|cy)(-d)?\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?|spec)/")
 
 
 class TypeScriptScanner(Objects):
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
-        scan.test = bool(_TEST_FILE.search(scan.path))
+        scan.test = scan.collected.is_file or bool(_TEST_FILE.search(scan.path))
         scan.exports = self.exports = self.new_scope(NOWHERE)
         self.is_ambient = bool(re.search(r"\.d\.[cm]?ts$", scan.path))
         self.top = MODULE  # the scope of the module or namespace being visited
