@@ -83,6 +83,7 @@ _node_kind, _role, _openness = cache(NodeKind), cache(Role), cache(Openness)
 _edge_kind, _confidence, _via = cache(EdgeKind), cache(Confidence), cache(Via)
 _entry_kind = cache(EntryKind)
 _Row = tuple[Any, ...]
+_Edges = dict[str, dict[EdgeKind, list[Edge]]]
 
 
 def _node(row: _Row) -> Node:
@@ -120,8 +121,8 @@ class View:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self._nodes: dict[str, Node] = {}
-        self._into: dict[str, list[Edge]] = {}
-        self._out_of: dict[str, list[Edge]] = {}
+        self._into: _Edges = {}
+        self._out_of: _Edges = {}
         self._shapes: dict[str, Shapes] = {}
 
     def close(self) -> None:
@@ -216,14 +217,6 @@ class View:
         """The places that set off an entry point, and do not tell which."""
         return self.openings("kind = 'trigger'")
 
-    @cached_property
-    def lookups(self) -> dict[str, list[Opening]]:
-        """The computed lookups, by the name that each looks for; patterns are all under `*`."""
-        found: dict[str, list[Opening]] = {}
-        for site in self.openings("kind = 'reflection'"):
-            found.setdefault("*" if "*" in site.name else site.name, []).append(site)
-        return found
-
     def file(self, path: str) -> FileRecord:
         return _file(self.db.execute("SELECT * FROM files WHERE path = ?", (path,)).fetchone())
 
@@ -252,11 +245,15 @@ class View:
     def out_of(self, node_id: str, *kinds: EdgeKind) -> list[Edge]:
         return self._edges(self._out_of, "source", node_id, kinds)
 
-    def _edges(self, memo: dict[str, list[Edge]], end: str, node_id: str, kinds: tuple[EdgeKind, ...]) -> list[Edge]:
-        if node_id not in memo:
-            rows = self.db.execute(f"SELECT * FROM edges WHERE {end} = ?", (node_id,))
-            memo[node_id] = list(map(_edge, sorted(rows)))
-        return [edge for edge in memo[node_id] if edge.kind in kinds]
+    def _edges(self, memo: _Edges, end: str, node_id: str, kinds: tuple[EdgeKind, ...]) -> list[Edge]:
+        if (by_kind := memo.get(node_id)) is None:
+            by_kind = memo[node_id] = {}
+            for edge in map(_edge, sorted(self.db.execute(f"SELECT * FROM edges WHERE {end} = ?", (node_id,)))):
+                by_kind.setdefault(edge.kind, []).append(edge)
+        found = (
+            [edge for kind in kinds for edge in by_kind.get(kind, ())] if kinds[1:] else [*by_kind.get(kinds[0], ())]
+        )
+        return sorted(found) if kinds[1:] else found
 
     def parent(self, node_id: str) -> Node | None:
         return next((self.node(edge.source) for edge in self.into(node_id, EdgeKind.CONTAINS)), None)
@@ -277,6 +274,9 @@ class View:
     def mentioning(self, name: str) -> list[str]:
         """The files that were not wholly read and may hold this name."""
         return sorted(row[0] for row in self.db.execute("SELECT file FROM mentions WHERE name IN (?, '*')", (name,)))
+
+    def ids_in(self, path: str) -> list[str]:
+        return sorted(row[0] for row in self.db.execute("SELECT id FROM nodes WHERE file = ?", (path,)))
 
     def symbols_in(self, path: str) -> int:
         return self.count("nodes", "file = ? AND kind NOT IN ('file', 'field')", path)

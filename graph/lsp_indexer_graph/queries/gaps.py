@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from .. import reasons
 from ..drift import Drift
@@ -24,8 +24,10 @@ from ..model import (
     language_group,
 )
 from ..reports import Gap, GapKind, gap
-from ..view import Node, Opening, View
-from .hops import Hop, incoming, related, value_uses
+from ..view import Node, View
+from .common import Common, Doubt
+from .computed import Lookups
+from .hops import incoming, related, value_uses
 
 _CALLABLE = (*FUNCTIONS, NodeKind.CLASS)
 _TYPES = (NodeKind.INTERFACE, NodeKind.TYPE)
@@ -42,22 +44,45 @@ class GapFinder:
         self.view = view
         self.drift = drift
         self.stale = set(drift.paths if drift else ())
-        self._searches: dict[tuple[str, str], list[Opening]] = {}
-        self._by_name: dict[tuple[str, str, NodeKind, bool], list[Gap]] = {}
+        self._spelling, self._requests = cache(self._places_spelling), cache(self._unknown_requests)
+        self._stale_users = cache(self._find_stale_users)
 
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
-        return self._hiding(node, incoming(self.view, node.id, EdgeKind.CALLS), calls_only=True)
+        return self._each(node, calls_only=True, spent=set())
 
     def hiding_uses(self, node: Node) -> Iterator[Gap]:
         """What could hide a place that names a node, whether to call it, to read it or to write it."""
-        return self._hiding(node, incoming(self.view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES), calls_only=False)
+        return self._each(node, calls_only=False, spent=set())
 
-    def hiding_dependants(self, node: Node) -> Iterator[Gap]:
+    def hiding_any_dependant(self, nodes: Iterable[Node]) -> Iterator[Gap]:
+        spent: set[Common] = set()
+        return (found for node in nodes for found in self._each(node, self._is_only_run(node), spent))
+
+    def doubts_of_dependants(self, node: Node) -> Iterator[Doubt]:
+        return self._doubts(node, self._is_only_run(node))
+
+    def _is_only_run(self, node: Node) -> bool:
         """What depends on a field or a variable is what reads or writes it; on anything else, what may run it."""
         is_followed = node.kind is NodeKind.VARIABLE and language_group(node.language) in self.view.followed
-        return self.hiding_uses(node) if is_followed or node.kind is NodeKind.FIELD else self.hiding_callers(node)
+        return not is_followed and node.kind is not NodeKind.FIELD
 
-    def _hiding(self, node: Node, hops: list[Hop], *, calls_only: bool) -> Iterator[Gap]:
+    def _each(self, node: Node, calls_only: bool, spent: set[Common]) -> Iterator[Gap]:
+        for doubt in self._doubts(node, calls_only):
+            if not isinstance(doubt, Common):
+                yield doubt
+            elif doubt.gaps and doubt not in spent:
+                spent.add(doubt)
+                listed = self._listed(node, calls_only) if doubt.is_spelt else ()
+                yield from (one for one in doubt.gaps if (one["file"], one["line"]) not in listed)
+
+    def _listed(self, node: Node, calls_only: bool) -> set[tuple[str, int]]:
+        """An open site that the answer lists already hides nothing."""
+        hops = (
+            hop for hop in incoming(self.view, node.id, *_kinds(calls_only)) if hop.confidence != Confidence.AMBIGUOUS
+        )
+        return {(self.view.node(hop.source).file, line) for hop in hops for line in hop.lines}
+
+    def _doubts(self, node: Node, calls_only: bool) -> Iterator[Doubt]:
         view = self.view
         if node.file in self.stale:
             yield gap(GapKind.UNREAD, node.file, None, _STALE)
@@ -65,7 +90,7 @@ class GapFinder:
             yield from self._hiding_triggers(node)
             return
         if node.kind == NodeKind.FILE:
-            if node.language in TEMPLATES and not hops:
+            if node.language in TEMPLATES and not view.into(node.id, *_kinds(calls_only)):
                 yield gap(GapKind.IMPLICIT, node.id, None, "no code names this template, so a library may render it")
             record = view.file(node.id)
             if record.coverage != Coverage.PRECISE and not record.sites and view.count("mentions", "file = ?", node.id):
@@ -73,49 +98,57 @@ class GapFinder:
             if node.language != "vue":  # a component is called, like a function
                 return
             node = node._replace(name=node.name.removesuffix(".vue"))
-        known = [(view.node(hop.source).file, hop) for hop in hops]
-        yield from (gap(GapKind.UNREAD, file, None, _STALE) for file, _ in known if file in self.stale)
-        listed = {(file, line) for file, hop in known if hop.confidence != Confidence.AMBIGUOUS for line in hop.lines}
+        for used in (node.id, *related(view, node.id, EdgeKind.OVERRIDES, upward=True)) if self.stale else ():
+            yield self._stale_users(used, calls_only, used != node.id)
         for entry in self.entrances(node):
             yield from self._by_value(entry) if calls_only else self._by_unlisted_escape(entry)
             yield from self._by_reflection(entry, calls_only=calls_only)
             if entry.role not in (Role.SUITE, Role.HOOK) and not (entry.test and entry.name.endswith(")")):
                 for name in (entry.name, *entry.aliases.split()):
-                    # An open site that the answer lists already hides nothing.
-                    yield from (g for g in self._by_spelling(name, entry) if (g["file"], g["line"]) not in listed)
+                    yield from self._by_spelling(name, entry)
 
-    def _hiding_triggers(self, entry: Node) -> Iterator[Gap]:
+    def _find_stale_users(self, node_id: str, calls_only: bool, is_overridden: bool) -> Common:
+        edges = (edge for edge in self.view.into(node_id, *_kinds(calls_only)) if not (is_overridden and edge.direct))
+        files = (self.view.node(edge.source).file for edge in edges)
+        return Common(gap(GapKind.UNREAD, file, None, _STALE) for file in files if file in self.stale)
+
+    def _hiding_triggers(self, entry: Node) -> Iterator[Doubt]:
         """A request can come from any language."""
         yield from [_implicit(entry)] if entry.implicit else ()
-        method = entry.name.partition(" ")[0]
-        for site in self.view.triggers:
-            asked = site.name.partition(" ")[0]
-            fits = entry.entry is not EntryKind.ROUTE or asked == method or "ANY" in (asked, method)
-            if site.member and site.within == entry.entry and fits:
-                yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a request for some {site.within}: {site.reason}")
+        yield self._requests(entry.entry, entry.name.partition(" ")[0] if entry.entry is EntryKind.ROUTE else "ANY")
         if entry.entry not in (EntryKind.MAIN, EntryKind.MIGRATION):
-            yield from self._unread_anywhere
+            yield self._unread_anywhere
             last = re.findall(r"\w+", re.sub(r"\{[^}]*\}", "", entry.name))[-1:]
             for record in (self.view.files[path] for word in last for path in self.view.mentioning(word)):
                 if record.coverage not in _UNASKED:
                     yield gap(GapKind.UNREAD, record.path, None, f"may mention `{last[0]}`, and is {_state(record)}")
 
+    def _unknown_requests(self, kind: EntryKind, method: str) -> Common:
+        return Common(
+            gap(GapKind.UNRESOLVED, site.file, site.line, f"a request for some {site.within}: {site.reason}")
+            for site in self.view.triggers
+            if site.member
+            and site.within == kind
+            and (method == "ANY" or site.name.partition(" ")[0] in (method, "ANY"))
+        )
+
     @cached_property
-    def _unread_anywhere(self) -> list[Gap]:
+    def _unread_anywhere(self) -> Common:
         records = (record for record in self.view.files.values() if record.coverage in _UNASKED)
-        return list(self.unread(records, sorted(self.stale)))
+        return Common(self.unread(records, sorted(self.stale)))
 
     def entrances(self, node: Node) -> list[Node]:
         """The node, and for a constructor the classes whose construction runs it."""
         owner = self.view.parent(node.id) if node.role == Role.CONSTRUCTOR else None
         if owner is None or owner.kind == NodeKind.FILE:
             return [node]
-        classes = [owner]
+        classes, seen = [owner], {owner.id}
         for current in classes:
             for edge in self.view.into(current.id, EdgeKind.EXTENDS):
                 child = self.view.node(edge.source)
                 members = (self.view.node(e.target).name for e in self.view.out_of(child.id, EdgeKind.CONTAINS))
-                if child not in classes and node.name not in members:
+                if child.id not in seen and node.name not in members:
+                    seen.add(child.id)
                     classes.append(child)
         return [node, *classes]
 
@@ -172,19 +205,20 @@ class GapFinder:
         """Any edit can change where a value goes."""
         return bool(self.stale) or "provisional" in self.view.meta
 
-    def _by_spelling(self, name: str, node: Node) -> list[Gap]:
+    def _by_spelling(self, name: str, node: Node) -> Iterable[Doubt]:
         owner, kind = self.view.parent(node.id), node.kind if node.kind in _MEMBERS else NodeKind.FUNCTION
         is_of_class = node.kind is NodeKind.METHOD and owner is not None and owner.kind is NodeKind.CLASS
         is_in_sight = is_of_class and not (node.held or node.escapes or self._is_out_of_date())
         is_in_sight &= language_group(node.language) in self.view.applications  # a library's users can pass it in
-        key = name, language_group(node.language), kind, is_in_sight
-        if key not in self._by_name:
-            self._by_name[key] = [*self._open_sites(*key), *self._unread_mentions(*key[:2])]
-        if node.kind not in _MEMBERS and owner is not None and owner.kind in FUNCTIONS:
-            return [
-                entry for entry in self._by_name[key] if entry["kind"] == GapKind.UNREAD and entry["file"] == node.file
-            ]
-        return self._by_name[key]
+        if node.kind in _MEMBERS or owner is None or owner.kind not in FUNCTIONS:
+            return self._spelling(name, language_group(node.language), kind, is_in_sight)
+        is_unread = node.file in self.stale or self.view.files[node.file].coverage is not Coverage.PRECISE
+        mentions = self._spelling(name, language_group(node.language), kind, is_in_sight)[1].gaps if is_unread else ()
+        return [entry for entry in mentions if entry["file"] == node.file]
+
+    def _places_spelling(self, name: str, languages: str, kind: NodeKind, is_in_sight: bool) -> tuple[Common, Common]:
+        sites = Common(self._open_sites(name, languages, kind, is_in_sight), is_spelt=True)
+        return sites, Common(self._unread_mentions(name, languages))
 
     def _open_sites(self, name: str, languages: str, kind: NodeKind, is_in_sight: bool) -> Iterator[Gap]:
         for site in self.view.openings(
@@ -206,7 +240,7 @@ class GapFinder:
     def _unread_mentions(self, name: str, languages: str) -> Iterator[Gap]:
         name = name.rstrip("?!=") or name  # Ruby's and Rust's endings are in no word
         for path in self.view.mentioning(name):
-            record = self.view.file(path)
+            record = self.view.files[path]
             if language_group(record.language) == languages:
                 yield gap(GapKind.UNREAD, path, None, f"may mention `{name}`, and is {_state(record)}")
         for path in sorted(self.stale):
@@ -214,43 +248,25 @@ class GapFinder:
             if names is None or name in names:
                 yield gap(GapKind.UNREAD, path, None, _STALE)
 
-    def _by_reflection(self, node: Node, *, calls_only: bool) -> Iterator[Gap]:
+    def _by_reflection(self, node: Node, *, calls_only: bool) -> Iterator[Common]:
         owner = self.view.parent(node.id)
-        if owner is None or not self.view.lookups or node.role == Role.CONSTRUCTOR:
-            return
-        if node.kind not in _MEMBERS and owner.kind in FUNCTIONS:
+        if owner is None or node.role == Role.CONSTRUCTOR or (node.kind not in _MEMBERS and owner.kind in FUNCTIONS):
             return  # a local has no name that a lookup could find
         if node.language == "go" and not node.name[:1].isupper():  # not `public`, which nothing in a test file is
             return
         # For callers the escape is a gap itself.
         is_held = node.held or (not calls_only and reasons.exit_of(node.escapes) is not None)
-        for name in dict.fromkeys(("*", node.name if node.name in self.view.lookups else "*")):
-            for site in self._searching(owner, name):
-                fits = re.fullmatch(".*".join(map(re.escape, site.name.split("*"))), node.name, re.DOTALL)
-                is_blind = site.name == "*" and (site.within in ("", HELD) or site.within.endswith("/"))
-                if site.within == HELD and not (is_held and (site.name != "*" or node.name[:1] not in "_#")):
-                    continue
-                counts = site.member or not calls_only or node.role is Role.ACCESSOR or node.kind is NodeKind.FIELD
-                if fits and counts and (node.kind in _MEMBERS or not is_blind):
-                    is_spelt = site.within == HELD and "*" not in site.name
-                    yield gap(GapKind.UNRESOLVED if is_spelt else GapKind.REFLECTION, site.file, site.line, site.reason)
+        for site, found in self._lookups.finding(owner, node.name):
+            is_blind = site.name == "*" and (site.within in ("", HELD) or site.within.endswith("/"))
+            if site.within == HELD and not (is_held and (site.name != "*" or node.name[:1] not in "_#")):
+                continue
+            counts = site.member or not calls_only or node.role is Role.ACCESSOR or node.kind is NodeKind.FIELD
+            if counts and (node.kind in _MEMBERS or not is_blind):
+                yield found
 
-    def _searching(self, owner: Node, name: str) -> list[Opening]:
-        """The lookups, of those listed under a name, that could find a member of `owner`."""
-        if (owner.id, name) not in self._searches:
-            below = [owner.id, *related(self.view, owner.id, EdgeKind.EXTENDS, upward=False)]
-            holders = {
-                HELD,
-                *below,
-                *(base for child in below for base in related(self.view, child, EdgeKind.EXTENDS, upward=True)),
-            }
-            self._searches[owner.id, name] = [
-                site
-                for site in self.view.lookups.get(name, ())
-                if (site.within in holders or (site.within[-1:] in "/" and owner.file.startswith(site.within)))
-                and site.language_group == language_group(owner.language)
-            ]
-        return self._searches[owner.id, name]
+    @cached_property
+    def _lookups(self) -> Lookups:
+        return Lookups(self.view)
 
     def hiding_callees(self, node: Node) -> Iterator[Gap]:
         if not node.file:
@@ -296,6 +312,10 @@ class GapFinder:
             number = sum(count for folder, count in folders.items() if holds(folder, language))
             if number and language != "shell":
                 yield gap(GapKind.UNREAD, None, None, f"{language} is not read, and has {number:,} files here")
+
+
+def _kinds(calls_only: bool) -> tuple[EdgeKind, ...]:
+    return (EdgeKind.CALLS,) if calls_only else (EdgeKind.CALLS, EdgeKind.REFERENCES)
 
 
 def _implicit(node: Node) -> Gap:

@@ -61,11 +61,21 @@ def related(view: View, node_id: str, kind: EdgeKind, *, upward: bool) -> list[s
     return found[1:]
 
 
-def incoming(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
-    hops = [_plain(edge) for edge in view.into(node_id, *kinds)]
-    for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True):
-        hops += [_dispatched(edge, node_id) for edge in view.into(base, *kinds) if _virtual(edge)]
-    return _merged(hops)
+def incoming(view: View, node_id: str, *kinds: EdgeKind, spent: set[str] | None = None) -> list[Hop]:
+    """A walk keeps in `spent` the overridden methods whose users it has, so that no other override repeats them."""
+    hops = direct(view, node_id, *kinds)
+    bases = [base for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True) if base not in (spent or ())]
+    if spent is not None:
+        spent.update(bases)
+    return _merged(hops + [hop for base in bases for hop in dispatched(view, base, node_id, *kinds)])
+
+
+def direct(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
+    return [_plain(edge) for edge in view.into(node_id, *kinds)]
+
+
+def dispatched(view: View, base: str, override: str, *kinds: EdgeKind) -> list[Hop]:
+    return [_dispatched(edge, override) for edge in view.into(base, *kinds) if _virtual(edge)]
 
 
 def outgoing(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
@@ -106,6 +116,8 @@ def _merged(hops: list[Hop]) -> list[Hop]:
 
     Reads and writes stay apart, from each other and from other uses.
     """
+    if len(hops) < 2:
+        return hops
     merged: dict[tuple[str, str, EdgeKind, Via | None], Hop] = {}
     for hop in sorted(hops, key=lambda h: (bool(h.dispatch), _CONFIDENCE.index(h.confidence))):
         key = hop.source, hop.target, hop.edge, hop.via if hop.via in ACCESSES else None

@@ -31,8 +31,8 @@ def members(view: View, node: Node) -> list[str]:
     return found
 
 
-def dependants(view: View, node_id: str) -> Iterator[Hop]:
-    hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
+def dependants(view: View, node_id: str, spent: set[str] | None = None) -> Iterator[Hop]:
+    hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, spent=spent)
     yield from sorted(
         (hop for hop in hops if hop.via not in (Via.IMPORT, Via.LINK)), key=lambda hop: hop.edge != EdgeKind.CALLS
     )
@@ -58,6 +58,7 @@ def walk(
     result = Walk({}, [], [])
     distance = 0
     following: list[str] = []
+    spent: set[str] = set()
     for source, target, lines in left_behind:
         if source not in queued:
             result.reached[source] = 1, Hop(source, target, EdgeKind.CALLS, tuple(lines), Confidence.INFERRED, Via.NAME)
@@ -66,7 +67,7 @@ def walk(
     while level or following:
         distance += 1
         for current in level:
-            hops = list(dependants(view, current))
+            hops = list(dependants(view, current, spent))
             if distance == 1:
                 hops += incoming(view, current, EdgeKind.IMPORTS)
             hops = [hop for hop in hops if hop.source not in queued]
@@ -90,6 +91,7 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
     for node in map(view.node, found.frontier):
         yield gap(GapKind.TRUNCATED, node.file, node.start_line, f"the depth limit cut the walk at {node.qualname}")
     finder = GapFinder(view, drift)
+    walked: list[Node] = []
     for node in map(view.node, found.expanded):
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
         # In a cut-down export, though, the tests around it may be missing.
@@ -98,7 +100,8 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
             node = node._replace(implicit="", escapes="")
         elif reasons.code(node.implicit) == reasons.FRAMEWORK:  # the code that names the class is in the walk
             node = node._replace(implicit="")
-        yield from finder.hiding_dependants(node)
+        walked.append(node)
+    yield from finder.hiding_any_dependant(walked)
     followed = {*found.expanded, *found.frontier}
     for function, (_, call) in found.reached.items():
         for hop in unnamed_passes(view, function) if function not in followed else ():
@@ -107,8 +110,9 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
                 yield gap(GapKind.ESCAPES, view.node(hop.source).file, hop.lines[0], reason)
 
 
-def listed(view: View, found: Walk) -> list[Reached]:
-    entries = [Reached(**ref(view.node(i)), depth=depth, step=hop.step()) for i, (depth, hop) in found.reached.items()]
+def listed(view: View, found: Walk, wanted: Callable[[str], object] = bool) -> list[Reached]:
+    reached = ((i, *found.reached[i]) for i in filter(wanted, found.reached))
+    entries = [Reached(**ref(view.node(i)), depth=depth, step=hop.step()) for i, depth, hop in reached]
     return sorted(entries, key=lambda entry: (entry["depth"], entry["file"] or "", entry["line"] or 0, entry["id"]))
 
 
@@ -161,11 +165,11 @@ def path(view: View, drift: Drift | None, source: Node, target: Node, limit: int
 
 def _shortest(view: View, source: str, target: str, kinds: tuple[EdgeKind, ...]) -> tuple[list[Hop] | None, list[str]]:
     onward: dict[str, Hop | None] = {target: None}
-    order = [target]
+    order, spent = [target], set[str]()
     for current in order:
         if source in onward:
             break
-        for hop in incoming(view, current, *kinds):
+        for hop in incoming(view, current, *kinds, spent=spent):
             if hop.source not in onward and hop.via not in (Via.TYPE, Via.IMPORT, Via.LINK):
                 onward[hop.source] = hop
                 order.append(hop.source)

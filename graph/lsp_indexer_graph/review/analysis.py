@@ -21,7 +21,7 @@ from .inputs import Forced, needs_of_change, standing
 from .reports import Diff, Review, Risk, Tests
 from .selection import Selector
 from .sides import Sides
-from .tests import chained, is_tested, seeds_of, tests_for
+from .tests import chained, seeds_of, tests_for, untested
 
 _MAY_BE_TESTS = re.compile(r"test|spec|e2e|\.cy\.", re.IGNORECASE)
 
@@ -150,7 +150,7 @@ def risk_of(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[R
         affected=sum(not view.node(i).test for i in found.reached),
         public=sum(view.node(seed).public for seed in seeds),
         reshaped=0,
-        untested=sum(not is_tested(view, function.id) for function in functions),
+        untested=len(untested(view, functions)),
         changed=len(functions),
         broken=0,
         possibly=0,
@@ -169,11 +169,11 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     found = walk(head, present, depth, left_behind=_left_behind(changes))
     affected = chained(head, found)
     functions = _needs_tests(head, [i for i in present if i in comparison.touched])
-    untested = [ref(node) for node in functions if not is_tested(head, node.id)]
+    bare = [ref(node) for node in untested(head, functions)]
     selector = Selector(head, None)
     gone = (node for node in comparison.gone() if comparison.now(node.id) is None)
     entries = entry_points(head, map(head.node, (*present, *found.reached))) + entry_points(sides.base, gone)
-    lists: dict[str, Any] = {"entries": entries, **changes, "affected": affected, "untested": untested}
+    lists: dict[str, Any] = {"entries": entries, **changes, "affected": affected, "untested": bare}
     lists |= {f"{name}_total": len(lists[name]) for name in ("entries", "affected", "untested")}
     lists = _capped(lists | _tests(sides, selector, seeds, 0), limit)
 
@@ -191,7 +191,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
         affected=sum(not head.node(entry["id"]).test for entry in affected),
         public=len(public),
         reshaped=sum(change["change"] != "modified" or "signature" in change for change in public),
-        untested=len(untested),
+        untested=len(bare),
         changed=len(functions),
         broken=broken,
         possibly=possibly,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Via
 from ..queries.callbacks import is_passed
@@ -13,8 +13,9 @@ from ..reports import Step, capped, ref
 from ..view import Node, View
 from .commands import commands
 from .inputs import Forced
+from .leads import Why
 from .reports import Chained, SelectedTest, Tests
-from .selection import Selector, Why
+from .selection import Selector
 
 LIKELY_RUN = 30  # how many of the likely tests their commands run
 
@@ -23,14 +24,14 @@ def seeds_of(view: View, node: Node) -> list[str]:
     return [node.id] if node.kind in FUNCTIONS else members(view, node)
 
 
-def chained(view: View, found: Walk) -> list[Chained]:
+def chained(view: View, found: Walk, wanted: Callable[[str], object] = bool) -> list[Chained]:
     def chain(node_id: str) -> list[str]:
         ids = [node_id]
         while ids[-1] in found.reached and len(ids) <= found.reached[node_id][0]:
             ids.append(found.reached[ids[-1]][1].target)
         return ids
 
-    return [Chained(**entry, chain=chain(entry["id"])) for entry in listed(view, found)]
+    return [Chained(**entry, chain=chain(entry["id"])) for entry in listed(view, found, wanted)]
 
 
 def _with_owners(view: View, seeds: Iterable[str]) -> list[str]:
@@ -42,19 +43,24 @@ def _with_owners(view: View, seeds: Iterable[str]) -> list[str]:
     return [*(node.id for node in nodes), *(owner.id for owner in owners if owner and owner.kind != NodeKind.FILE)]
 
 
-def is_tested(view: View, node_id: str) -> bool:
-    """Whether a known chain leads from any test to a symbol."""
-    order = _with_owners(view, [node_id])
-    seen = set(order)
-    for current in order:
-        if (node := view.node(current)).test:
-            return True
-        fresh = {
-            hop.source for hop in dependants(view, node.id) if hop.via != Via.TYPE and not is_passed(view, hop)
-        } - seen
-        seen |= fresh
-        order += fresh
-    return False
+def untested(view: View, nodes: Iterable[Node]) -> list[Node]:
+    """Those to which no known chain leads from any test."""
+    barren: set[str] = set()
+
+    def is_tested(node: Node) -> bool:
+        order = _with_owners(view, [node.id])
+        seen, spent = set(order), set[str]()
+        for current in order:
+            if view.node(current).test:
+                return True
+            hops = () if current in barren else dependants(view, current, spent)
+            fresh = {hop.source for hop in hops if hop.via != Via.TYPE and not is_passed(view, hop)} - seen
+            seen |= fresh
+            order += fresh
+        barren.update(seen)
+        return False
+
+    return [node for node in nodes if not is_tested(node)]
 
 
 def tests_for(selector: Selector, seeds: list[str], limit: int, forced: Sequence[Forced] = ()) -> Tests:
@@ -73,13 +79,13 @@ def tests_for(selector: Selector, seeds: list[str], limit: int, forced: Sequence
         else:
             tests += [SelectedTest(**ref(view.node(case)), why=str(chosen[case])) for case in picked]
     own = [Chained(**ref(n), depth=0, chain=[n.id], step=_itself(n)) for n in map(view.node, seeds) if n.id in chosen]
-    near = chained(view, walk(view, _with_owners(view, seeds)))
+    near = chained(view, walk(view, _with_owners(view, seeds)), lambda one: view.node(one).test or one in chosen)
     likely = own + [entry for entry in (*near, *_inheriting(view, near)) if entry["id"] in chosen]
     if not likely:  # the next best chain ends at a method's class
         owners = [
             owner.id for seed in seeds if view.node(seed).kind == NodeKind.METHOD and (owner := view.parent(seed))
         ]
-        likely = [entry for entry in chained(view, walk(view, owners)) if entry["id"] in chosen]
+        likely = chained(view, walk(view, owners), chosen.__contains__)
     likely.sort(key=lambda entry: (chosen[entry["id"]] != Why.CALLS, entry["depth"]))
     total = len(every)
     whole = (
