@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -29,11 +30,11 @@ def application(command: str | None = None) -> typer.Typer:
     if wanted := command and registry.queries(command):
         queries.add(app, wanted, RUNNERS)
         return app
-    from .commands import agents, exports, indexing, serving, setup, snapshots
+    from .commands import agents, exports, indexing, serving, setup, snapshots, tracing
 
     asked = typer.Typer()
     queries.add(asked, registry.queries(), RUNNERS)
-    for group in (indexing.app, snapshots.app, asked, exports.app, serving.app, agents.app, setup.app):
+    for group in (indexing.app, snapshots.app, tracing.app, asked, exports.app, serving.app, agents.app, setup.app):
         app.add_typer(group)
     return app
 
@@ -63,7 +64,7 @@ def _interrupt(number: int, _: object) -> None:
 
 
 def run(arguments: list[str]) -> int:
-    as_json = "--json" in arguments
+    as_json = "--json" in takewhile("--".__ne__, arguments)
     try:
         app = application(next(iter(arguments), None))
         return app(arguments, prog_name="lsp-indexer", standalone_mode=False) or 0

@@ -120,6 +120,7 @@ class Via(StrEnum):
     WRITE = "write"
     HANDLER = "handler"
     MIDDLEWARE = "middleware"
+    TRACE = "trace"
     FRAMEWORK = "framework"
     TRIGGER = "trigger"
     LINK = "link"

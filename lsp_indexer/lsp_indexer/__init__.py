@@ -16,12 +16,13 @@ from lsp_indexer_graph.reports import Answer, Gap
 
 from .api.index import Index
 from .api.indexing import index, update
+from .api.tracing import trace
 from .progress import Progress
 
 if TYPE_CHECKING:
     from .api.change import Change
 
-__all__ = ["Answer", "Change", "Gap", "Index", "IndexerError", "Progress", "index", "update"]
+__all__ = ["Answer", "Change", "Gap", "Index", "IndexerError", "Progress", "index", "trace", "update"]
 
 
 def __getattr__(name: str) -> object:

@@ -40,6 +40,7 @@ SAME = [
     ("tests", {"symbol": "price"}, "tests price"),
     ("risk", {"symbol": "price"}, "risk price"),
     ("check", {}, "check"),
+    ("audit", {}, "audit"),
     ("notes", {}, "notes list"),
     ("entries", {"kind": "route"}, "entries --kind route"),
 ]

@@ -34,6 +34,24 @@ def django():
     return _once("django", [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", ".", DJANGO])
 
 
+def python_with_monitoring():
+    """3.12 or later."""
+    if sys.version_info >= (3, 12):
+        return sys.executable
+    command = [
+        "micromamba",
+        "create",
+        "--quiet",
+        "--yes",
+        "--prefix",
+        "./env",
+        "--channel",
+        "conda-forge",
+        "python=3.13",
+    ]
+    return _once("python", command) / "env" / "bin" / "python"
+
+
 def actionlint():
     flags = {"CGO_ENABLED": "0", "GOGC": "400"}  # as for gopls, whose build of the standard library it then reuses
     return _once("go", ["go", "install", ACTIONLINT], lambda home: {"GOBIN": str(home), **flags}) / "actionlint"

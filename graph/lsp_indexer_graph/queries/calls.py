@@ -7,7 +7,7 @@ from ..model import EdgeKind, NodeKind
 from ..reports import Answer, Callees, Callers, Neighbour, Refs, answer, capped, cut, ref
 from ..view import Node, View
 from .gaps import GapFinder
-from .hops import Hop, incoming, outgoing
+from .hops import Hop, Recorded, as_hops, incoming, outgoing, unrecorded
 
 
 def _sources(view: View, hops: list[Hop]) -> list[Neighbour]:
@@ -15,8 +15,10 @@ def _sources(view: View, hops: list[Hop]) -> list[Neighbour]:
     return sorted(found, key=lambda n: ("dispatch" in n, n["file"] or "", n["lines"], n["id"], n["edge"]))
 
 
-def callers(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Callers]:
-    found = _sources(view, incoming(view, node.id, EdgeKind.CALLS))
+def callers(
+    view: View, drift: Drift | None, node: Node, limit: int, recorded: Recorded = unrecorded
+) -> Answer[Callers]:
+    found = _sources(view, incoming(view, node.id, EdgeKind.CALLS) + as_hops(recorded(node.id)))
     gaps = [*cut("callers", len(found), limit), *GapFinder(view, drift).hiding_callers(node)]
     result = Callers(symbol=ref(node), callers=capped(found, limit), callers_total=len(found))
     return answer(result, gaps, stale_count(drift), limit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..model import ACCESSES, Confidence, Edge, EdgeKind, Role, Via, plain
@@ -11,6 +12,7 @@ from ..view import Node, View
 _CONFIDENCE = tuple(Confidence)
 # References that name a symbol without handing it to code that could call it.
 _HARMLESS_USES = (Via.TYPE, Via.QUALIFIER, Via.EXPORT, Via.IMPORT, Via.WRITE, Via.LINK)
+Recorded = Callable[[str], list[Edge]]  # the calls of a symbol that ran, and that the graph lacks
 
 
 class Hop(NamedTuple):
@@ -68,6 +70,14 @@ def incoming(view: View, node_id: str, *kinds: EdgeKind, spent: set[str] | None 
     if spent is not None:
         spent.update(bases)
     return _merged(hops + [hop for base in bases for hop in dispatched(view, base, node_id, *kinds)])
+
+
+def unrecorded(node_id: str) -> list[Edge]:
+    return []
+
+
+def as_hops(edges: list[Edge]) -> list[Hop]:
+    return _merged(list(map(_plain, edges)))
 
 
 def direct(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:

@@ -14,7 +14,7 @@ from ..view import Node, View
 from .callbacks import is_passed, unnamed_passes
 from .entries import entry_points
 from .gaps import GapFinder
-from .hops import Hop, incoming
+from .hops import Hop, Recorded, as_hops, incoming, unrecorded
 
 
 class Walk(NamedTuple):
@@ -45,7 +45,11 @@ def dependants(view: View, node_id: str, spent: set[str] | None = None) -> Itera
 
 
 def walk(
-    view: View, seeds: Iterable[str], depth: int = 0, left_behind: Iterable[tuple[str, str, list[int]]] = ()
+    view: View,
+    seeds: Iterable[str],
+    depth: int = 0,
+    left_behind: Iterable[tuple[str, str, list[int]]] = (),
+    recorded: Recorded = unrecorded,
 ) -> Walk:
     """Breadth first, so that each node keeps its shortest chain. A depth of 0 has no limit.
 
@@ -67,7 +71,7 @@ def walk(
     while level or following:
         distance += 1
         for current in level:
-            hops = list(dependants(view, current, spent))
+            hops = [*dependants(view, current, spent), *as_hops(recorded(current))]
             if distance == 1:
                 hops += incoming(view, current, EdgeKind.IMPORTS)
             hops = [hop for hop in hops if hop.source not in queued]
@@ -123,8 +127,9 @@ def impact(
     depth: int,
     limit: int,
     notes: Callable[[list[str]], list[Note]] = lambda ids: [],
+    recorded: Recorded = unrecorded,
 ) -> Answer[Impact]:
-    found = walk(view, [node.id] if node.kind in FUNCTIONS else members(view, node), depth)
+    found = walk(view, [node.id] if node.kind in FUNCTIONS else members(view, node), depth, recorded=recorded)
     symbols = listed(view, found)
     tests = [entry for entry in symbols if view.node(entry["id"]).test]
     entries = entry_points(view, map(view.node, (*found.expanded, *found.reached)))

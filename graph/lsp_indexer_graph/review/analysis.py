@@ -13,11 +13,13 @@ from ..queries.entries import entry_points
 from ..queries.impact import walk, walk_gaps
 from ..reasons import RUNNER, exit_of
 from ..reports import Answer, Gap, GapKind, GateResult, answer, capped, cuts, gap, ref
+from ..tracing.record import RecordFile
 from ..view import Node, View
 from . import risk
 from .breakage import Breakage
 from .diff import Comparison
 from .inputs import Forced, needs_of_change, standing
+from .narrowing import Narrowing
 from .reports import Diff, Review, Risk, Tests
 from .selection import Selector
 from .sides import Sides
@@ -105,9 +107,15 @@ def _unread(selector: Selector, seeds: list[str]) -> list[Gap]:
     return list(selector.finder.unread(records if seeds else (), selector.finder.stale))
 
 
+def _narrowing(selector: Selector, file: RecordFile | None) -> Narrowing | None:
+    return Narrowing(selector, file.load()) if file and file.exists() else None
+
+
 def _tests(sides: Sides, selector: Selector, seeds: list[str], limit: int) -> Tests:
     needs = needs_of_change(sides, selector)
-    return tests_for(selector, list(dict.fromkeys([*seeds, *needs.seeds])), limit, needs.forced)
+    return tests_for(
+        selector, list(dict.fromkeys([*seeds, *needs.seeds])), limit, needs.forced, _narrowing(selector, sides.record)
+    )
 
 
 def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
@@ -119,10 +127,12 @@ def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
     )
 
 
-def tests_of(view: View, drift: Drift | None, nodes: list[Node], limit: int) -> Answer[Tests]:
+def tests_of(
+    view: View, drift: Drift | None, nodes: list[Node], limit: int, record: RecordFile | None
+) -> Answer[Tests]:
     selector, seeds = Selector(view, drift), [seed for node in nodes for seed in seeds_of(view, node)]
     forced = [*[Forced("a stale index")] * bool(stale_count(drift)), *standing(selector, [node.file for node in nodes])]
-    result = tests_for(selector, seeds, limit, forced)
+    result = tests_for(selector, seeds, limit, forced, _narrowing(selector, record))
     plain = [gap(GapKind.UNREAD, None, None, why) for why in doubts(view, None)]
     return answer(result, [*cuts(result, limit), *plain, *_unread(selector, seeds)], stale_count(drift), limit)
 

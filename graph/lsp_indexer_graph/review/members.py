@@ -113,10 +113,12 @@ def _not_given(comparison: Comparison, member: Node) -> Iterator[Finding]:
 def _cut_off(comparison: Comparison, old: Node, node: Node) -> Iterator[Finding]:
     """An override that is renamed alone is never run again."""
     head, bases = comparison.head, comparison.base.out_of(old.id, EdgeKind.OVERRIDES)
-    is_used = head.out_of(node.id, EdgeKind.OVERRIDES) or any(e.source != node.id for e in head.into(node.id, *USES))
+    uses = {edge.via for edge in head.into(node.id, *USES) if edge.source != node.id}
+    is_used = head.out_of(node.id, EdgeKind.OVERRIDES) or uses - {Via.FRAMEWORK}
     if old.name != node.name and bases and not is_used and comparison.now(bases[0].target) == bases[0].target:
-        why = f"it no longer overrides {comparison.base.node(bases[0].target).qualname}, and nothing calls it"
-        yield Finding(node, bases[0].target, Cause.OVERRIDE, [node.start_line], Verdict.BROKEN, why)
+        why = f"it no longer overrides {comparison.base.node(bases[0].target).qualname}, and no code calls it"
+        # A framework that looks for many names may look for the new one.
+        yield Finding(node, bases[0].target, Cause.OVERRIDE, [node.start_line], Verdict.of(not uses), why)
 
 
 def _used_as_before(comparison: Comparison, old: Node, node: Node) -> Iterator[Finding]:

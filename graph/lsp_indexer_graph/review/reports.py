@@ -74,6 +74,7 @@ class Chained(Reached):
 
 class SelectedTest(SymbolRef):
     why: str
+    source: Literal["record", "static"]  # a recorded run entered the code, or the graph says that it may
 
 
 class Command(TypedDict):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
+from ..tracing.record import RecordFile
 from ..view import View
 from .policy import Excuse
 
@@ -49,3 +50,4 @@ class Sides(NamedTuple):
     sameness: Callable[[str], Mapping[str, Sameness]] = lambda _: {}  # by the ids in one file that both sides have
     checker: Checker | None = None
     excuses: Sequence[Excuse] = ()
+    record: RecordFile | None = None

@@ -14,6 +14,7 @@ from ..view import Node, View
 from .commands import commands
 from .inputs import Forced
 from .leads import Why
+from .narrowing import Narrowing
 from .reports import Chained, SelectedTest, Tests
 from .selection import Selector
 
@@ -63,10 +64,17 @@ def untested(view: View, nodes: Iterable[Node]) -> list[Node]:
     return [node for node in nodes if not is_tested(node)]
 
 
-def tests_for(selector: Selector, seeds: list[str], limit: int, forced: Sequence[Forced] = ()) -> Tests:
+def tests_for(
+    selector: Selector, seeds: list[str], limit: int, forced: Sequence[Forced] = (), narrowing: Narrowing | None = None
+) -> Tests:
     view, cases = selector.view, selector.cases.by_file
     chosen: dict[str, Why | str] = {**selector.select(seeds)}
     every = dict.fromkeys(case for found in cases.values() for case in found)
+    recorded = narrowing.entering(seeds) & every.keys() if narrowing else set[str]()
+    if narrowing:
+        ruled_out = narrowing.trusted - narrowing.depending_on(seeds)
+        chosen = {case: why for case, why in chosen.items() if case not in ruled_out}
+        chosen |= dict.fromkeys(recorded, Why.CALLS)
     for one in forced:
         chosen = {case: one.why for case in (every if one.cases is None else one.cases) if case in every} | chosen
     is_forced = any(one.cases is None for one in forced)
@@ -74,10 +82,15 @@ def tests_for(selector: Selector, seeds: list[str], limit: int, forced: Sequence
     for file, found in cases.items():
         picked = [case for case in found if case in chosen]
         widened = next((chosen[case] for case in picked if chosen[case] != Why.CALLS), None)
-        if widened and len(picked) == len(found) and (len(found) > 1 or widened == Why.IMPORTS or is_forced):
-            tests.append(SelectedTest(**ref(view.node(file)), why=str(widened)))
+        if (
+            widened
+            and recorded.isdisjoint(picked)
+            and len(picked) == len(found)
+            and (len(found) > 1 or widened == Why.IMPORTS or is_forced)
+        ):
+            tests.append(SelectedTest(**ref(view.node(file)), why=str(widened), source="static"))
         else:
-            tests += [SelectedTest(**ref(view.node(case)), why=str(chosen[case])) for case in picked]
+            tests += [_selected(view.node(case), None if case in recorded else chosen[case]) for case in picked]
     own = [Chained(**ref(n), depth=0, chain=[n.id], step=_itself(n)) for n in map(view.node, seeds) if n.id in chosen]
     near = chained(view, walk(view, _with_owners(view, seeds)), lambda one: view.node(one).test or one in chosen)
     likely = own + [entry for entry in (*near, *_inheriting(view, near)) if entry["id"] in chosen]
@@ -104,6 +117,10 @@ def tests_for(selector: Selector, seeds: list[str], limit: int, forced: Sequence
         commands=commands(view, selector.cases, [view.node(test["id"]) for test in tests], entire),
         likely_commands=commands(view, selector.cases, [view.node(test["id"]) for test in likely[:LIKELY_RUN]]),
     )
+
+
+def _selected(case: Node, why: str | None) -> SelectedTest:
+    return SelectedTest(**ref(case), why=str(why or "a recorded run"), source="static" if why else "record")
 
 
 def _inheriting(view: View, entries: list[Chained]) -> list[Chained]:

@@ -9,13 +9,14 @@ from lsp_indexer_graph.model import EntryKind
 from lsp_indexer_graph.queries import calls, coverage, entries, impact
 from lsp_indexer_graph.reports import Answer, Callees, Callers, CallPath, CoverageReport, Entries, Impact, Refs, Status
 from lsp_indexer_graph.review.reports import Risk, Tests, Violations
+from lsp_indexer_graph.tracing.calls import Audit, audit
 
 from ..project import settings
 from .explore import Exploring
 from .notes import Annotating
 from .opened import LIMIT
 from .parameters import Depth, Limit, Symbol, Target
-from .registry import Lane, Param, Profile, Tool, Topic, query
+from .registry import Lane, Needs, Param, Profile, Tool, Topic, query
 from .remedies import remedy
 from .text import calls as text
 from .text import review, summary
@@ -44,7 +45,9 @@ class Index(Exploring, Annotating):
     )
     def callers(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Callers]:
         """Who calls a symbol, directly or through dispatch."""
-        return self._ask(lambda view, drift: calls.callers(view, drift, self._node(view, symbol), limit))
+        return self._ask(
+            lambda view, drift: calls.callers(view, drift, self._node(view, symbol), limit, self._recorded(view))
+        )
 
     @query(
         Topic.CALLS,
@@ -83,7 +86,9 @@ class Index(Exploring, Annotating):
     def impact(self, symbol: Target, *, depth: Depth = 0, limit: Limit = LIMIT) -> Answer[Impact]:
         """Everything that depends on a symbol or a file, and the tests among it."""
         return self._ask(
-            lambda v, drift: impact.impact(v, drift, self._node(v, symbol), depth, limit, partial(self._notes, v))
+            lambda v, drift: impact.impact(
+                v, drift, self._node(v, symbol), depth, limit, partial(self._notes, v), self._recorded(v)
+            )
         )
 
     @query(
@@ -153,7 +158,22 @@ class Index(Exploring, Annotating):
         """The tests that must run after a change to these symbols or files, and the likely few."""
         from lsp_indexer_graph.review.analysis import tests_of
 
-        return self._ask(lambda view, drift: tests_of(view, drift, self._nodes(view, symbols), limit))
+        record = self._state and self._state.record
+        return self._ask(lambda view, drift: tests_of(view, drift, self._nodes(view, symbols), limit, record))
+
+    @query(
+        Topic.STATE,
+        summary.audit,
+        Tool(
+            "After `lsp-indexer trace`: the calls that really ran and that a complete `callers` answer lacked. "
+            "Check `contradictions`.",
+            needs=Needs.SOURCE,
+        ),
+    )
+    def audit(self, *, limit: Limit = LIMIT) -> Answer[Audit]:
+        """The recorded calls that a complete answer lacks."""
+        recorded = self._state.record.calls() if self._state and self._state.record.exists() else []
+        return self._ask(lambda view, drift: audit(view, drift, recorded, limit))
 
     @query(
         Topic.REVIEW,

@@ -11,8 +11,10 @@ from typing import TypeVar
 
 from lsp_indexer_graph.drift import Drift
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.queries.hops import Recorded, unrecorded
 from lsp_indexer_graph.queries.lookup import resolve
 from lsp_indexer_graph.reports import Note
+from lsp_indexer_graph.tracing.calls import Lacking
 from lsp_indexer_graph.view import Node, View
 
 from ..project import freshness, settings
@@ -75,6 +77,9 @@ class OpenedIndex:
 
     def _nodes(self, view: View, symbols: Iterable[str]) -> list[Node]:
         return [self._node(view, symbol) for symbol in symbols]
+
+    def _recorded(self, view: View) -> Recorded:
+        return Lacking(view, self._state.record.calls()) if self._state and self._state.record.exists() else unrecorded
 
     def _notes(self, view: View, ids: Iterable[str] | None) -> list[Note]:
         from ..explore.notes import Notebook

@@ -95,3 +95,11 @@ class Harnesses(TypedDict):
 
 class Playbook(TypedDict):
     text: str
+
+
+class Traced(TypedDict):
+    exit_code: int  # of the command
+    record: str
+    tests: int  # that ran
+    whole: int  # those of them that ran whole and passed, which alone the record can rule out
+    calls: int

@@ -20,6 +20,7 @@ Key = str | int | None  # None if it is not known
 
 class Protocols:
     def __init__(self, members: Members) -> None:
+        self._operators: dict[frozenset[Var], Var] = {}
         self.members = members
         self.frames = members.frames
         self.program = members.program
@@ -256,15 +257,20 @@ class Protocols:
             self.network.watch(operand, partial(self._operate, name, at))
 
     def _operate(self, name: str, at: Call, values: Values) -> None:
+        methods: list[Var] = []
         for value in values:
             if isinstance(value, Definition | Record) and self.program.objects is Objects.PROTOTYPES:
-                self.frames.start(at.inner(self.members.member(value, name).var, at.args, at.result, at.via))
+                methods.append(self.members.member(value, name).var)
             if not isinstance(value, Instance):
                 continue
             if (method := self.special(value, name)) is not None:
-                self.frames.start(at.inner(method, at.args, at.result, at.via))
+                methods.append(method)
             elif self.program.lineage(value.cls).libraries or at.via is Via.SUBSCRIPT or not self.program.followed:
                 self._from_base(value, at.result)
+        if methods:  # classes share most of their methods, and many sites have the same classes
+            if (callee := self._operators.get(key := frozenset(methods))) is None:
+                callee = self._operators[key] = self.network.union(key)
+            self.frames.start(at.inner(callee, at.args, at.result, at.via))
 
     def combine(self, left: Var, right: Var, at: Call, *, in_place: bool) -> None:
         """A binary operator on built-in values."""

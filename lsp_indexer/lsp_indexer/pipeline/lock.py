@@ -21,6 +21,7 @@ class Lock(StrEnum):
 
     INDEX = "lock"
     NOTES = "notes.lock"
+    RECORD = "trace.lock"
     BACKGROUND = "keeper.lock"
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.storage import Storage
+from lsp_indexer_graph.tracing.record import RecordFile
 
 from .discovery import STATE
 
@@ -24,6 +25,7 @@ class State:
         self.scans = self.folder / "scans.bin"
         self.servers = self.folder / "servers"
         self.snapshots = self.folder / "snapshots"
+        self.record = RecordFile(self.folder / "trace.sqlite")
         self.activity = self.folder / "activity.json"
         self.unfinished = self.folder / "unfinished"  # the index is syntactic only until the precise one is built
         if self.folder.is_symlink():

@@ -71,7 +71,9 @@ def sides_of(
 
         checker = builder.checker() if builder.request.precise and not stale and not problems else None
         excuses = builder.request.settings.waivers
-        yield Sides(base, head, commit, stale, problems, others, after, before, sameness, checker, excuses)
+        yield Sides(
+            base, head, commit, stale, problems, others, after, before, sameness, checker, excuses, state.record
+        )
 
 
 def source_of(view: View, root: Path, contents: dict[str, bytes] | None = None) -> Source:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .layout import count, table
+from .layout import count, place, table
 
 _CAUSES_SHOWN = 6
 _FILES_SHOWN = 20
@@ -156,3 +156,13 @@ def coverage(result: dict[str, Any]) -> Iterator[str]:
     if len(files) == len(result["files"]) < result["files_total"]:
         yield f"  ... of {result['files_total']:,} files (--limit 0 lists all)"
     yield from _drift(result)
+
+
+def audit(result: dict[str, Any]) -> Iterator[str]:
+    yield f"{count(result['contradictions_total'], 'contradiction')} in {count(result['calls'], 'recorded call')}"
+    rows = result["contradictions"]
+    yield from table(
+        (place(c["caller"]["file"], c["line"]), c["caller"]["name"], "->", c["callee"]["id"]) for c in rows
+    )
+    if result["admitted"]:
+        yield f"{result['admitted']:,} more are lacking from answers that say they are not complete."

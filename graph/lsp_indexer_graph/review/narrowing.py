@@ -1,0 +1,128 @@
+"""Which tests a record can rule out.
+
+A test that passed runs the same way again unless something that it depends on changes. For a plain function the record
+says who depends on it. From anything else, the static leads are followed as far as such functions.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, language_group
+from ..queries.hops import incoming
+from ..tracing.record import Record, hashes_in
+from ..view import Node
+from .leads import EVERYTHING, Place
+from .selection import Selector
+
+_CACHE = re.compile(r"cache(?!d_property)|memo(?!ry)|once|lazy|singleton", re.IGNORECASE)
+
+
+class Narrowing:
+    def __init__(self, selector: Selector, record: Record) -> None:
+        self._selector, self._view, self._record = selector, selector.view, record
+        self._entering: dict[str, set[str]] = defaultdict(set)
+        for case, run in record.runs.items():
+            for symbol in run.entered:
+                self._entering[symbol].add(case)
+
+    def entering(self, ids: Iterable[str]) -> set[str]:
+        return {case for one in ids for case in self._entering.get(one, ())}
+
+    @cached_property
+    def trusted(self) -> set[str]:
+        """The cases whose runs still tell what they would do."""
+        record, now = self._record, hashes_in(self._view)
+        if record.manifests != self._view.manifests():
+            return set()
+        changed = [one for one, hashes in now.items() if record.symbols.get(one) != hashes]
+        gone = record.symbols.keys() - now.keys()
+        # What ran on import may have left anything behind, and now there are no leads from it.
+        changed += [path for one in gone & record.outside if (path := one.partition("::")[0]) in now]
+        trusted = {case for case, run in record.runs.items() if run.is_trusted and case in now}
+        return trusted - self.entering(gone) - self.depending_on(changed)
+
+    def depending_on(self, seeds: list[str]) -> set[str]:
+        """The recorded cases that may run differently if these change."""
+        view, found = self._view, set[str]()
+        groups: dict[str, list[str]] = defaultdict(list)
+        for node in map(view.node, seeds):
+            groups["" if node.language in TEMPLATES else language_group(node.language)].append(node.id)
+        for group, ids in groups.items():
+            found |= self._following(ids)
+            # A recorder sees one language.
+            if foreign := {case for case, own in self._languages.items() if group not in ("", own)}:
+                found |= foreign & self._selector.select(ids).keys()
+        return found
+
+    @cached_property
+    def _languages(self) -> dict[str, str]:
+        cases = filter(None, map(self._view.find, self._record.runs))
+        return {case.id: language_group(case.language) for case in cases}
+
+    def _following(self, seeds: list[str]) -> set[str]:
+        selector, found = self._selector, set[str]()
+        order: list[Place] = list(dict.fromkeys(seeds))
+        seen, keepers = set(order), self._keepers_of(seeds)
+        order += sorted(keepers - seen)
+        seen |= keepers
+        for place in order:
+            if place is EVERYTHING:
+                return set(self._record.runs)
+            leads = (
+                [other for other, _ in selector.leads.of(place)] if not self._is_spoken_for(place, keepers) else None
+            )
+            if isinstance(place, str):
+                found.update(self._entering.get(place, ()), selector.cases.by_file.get(place, ()), [place])
+            for other in self._first_users(str(place)) if leads is None else leads:
+                if other not in seen:
+                    seen.add(other)
+                    order.append(other)
+        return found & self._record.runs.keys()
+
+    def _is_spoken_for(self, place: Place, keepers: set[str]) -> bool:
+        """Whether the tests that entered it are all that it matters to."""
+        node = self._view.find(place) if isinstance(place, str) else None
+        if node is None or node.kind not in FUNCTIONS or node.id in self._record.outside or node.id in keepers:
+            return False
+        if (recorded := self._record.symbols.get(node.id)) is None or self._keeps_results(node):
+            return False
+        return recorded.signature == node.signature_hash or not self._decorators(node)
+
+    def _decorators(self, node: Node) -> Iterable[str]:
+        definition = self._view.definition(node) if node.language != "go" else None
+        return definition.decorators if definition else ()
+
+    def _keeps_results(self, node: Node) -> bool:
+        """By its decorators, or by the name of a variable that it uses."""
+        used = (self._view.node(edge.target) for edge in self._view.out_of(node.id, EdgeKind.REFERENCES))
+        stores = (one.name for one in used if one.kind in (NodeKind.VARIABLE, NodeKind.FIELD))
+        return any(map(_CACHE.search, self._decorators(node))) or (
+            node.role is not Role.CONSTRUCTOR and any(map(_CACHE.search, stores))
+        )
+
+    def _keepers_of(self, seeds: list[str]) -> set[str]:
+        """The functions that may have called these in one test, and kept the result for another."""
+        cases, order, seen, spent = self.entering(seeds), list(seeds), set(seeds), set[str]()
+        for current in order:
+            for hop in incoming(self._view, current, EdgeKind.CALLS, spent=spent):
+                if hop.source not in seen and not cases.isdisjoint(self._entering.get(hop.source, ())):
+                    seen.add(hop.source)
+                    order.append(hop.source)
+        return {one for one in order if (node := self._view.node(one)).kind in FUNCTIONS and self._keeps_results(node)}
+
+    def _first_users(self, function: str) -> list[str]:
+        """What ran only on its callers' first use, in each process, may have been kept by them or by a library."""
+        runs = [self._record.runs[case] for case in self._entering.get(function, ())]
+        if not runs or not all(function in run.first for run in runs):
+            return []
+        places, seen = [other for other, _ in self._selector.leads.of(function)], set[Place]()
+        for place in places:  # as far as the nearest functions
+            node = self._view.find(place) if isinstance(place, str) else None
+            if place not in seen and (node is None or node.kind not in (*FUNCTIONS, NodeKind.FILE)):
+                places += [other for other, _ in self._selector.leads.of(place)]
+            seen.add(place)
+        return [one for one in seen if isinstance(one, str) and any(one in run.first for run in runs)]

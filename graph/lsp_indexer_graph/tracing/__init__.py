@@ -1,0 +1,1 @@
+"""What recorded runs of the tests add to the graph's answers."""

@@ -1,0 +1,1 @@
+"""Run the user's tests, and record what each enters."""
