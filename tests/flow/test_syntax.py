@@ -30,7 +30,7 @@ def test_a_kind_without_a_rule_lets_its_operand_escape_and_gives_the_unknown(gro
     unruled = kinds_of(grammar) - language.walker.handlers.keys()
     assert unruled
     for kind in unruled:
-        scan = Scan(path, group, "", text)
+        scan = Scan(path, group, "", text=text)
         assert language.walker(scan).visit(Wrapping(kind, name)) is None, kind
         assert [(e.value.name, e.way) for e in scan.effects if isinstance(e, Escape)] == [("x", Way.SYNTAX)], kind
 
