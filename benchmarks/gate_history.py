@@ -12,6 +12,8 @@ import json
 import shutil
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,6 +25,17 @@ VERDICTS = ("fine", "possibly broken", "broken", "unknown")
 
 def git(code: Path, *words: str) -> str:
     return subprocess.run(["git", *words], cwd=code, check=True, capture_output=True, text=True).stdout.strip()
+
+
+@contextmanager
+def put_back(code: Path) -> Iterator[None]:
+    if git(code, "status", "--porcelain"):
+        raise SystemExit(f"{code} has uncommitted changes")
+    start = git(code, "branch", "--show-current") or git(code, "rev-parse", "HEAD")
+    try:
+        yield
+    finally:
+        git(code, "checkout", "-qf", start)
 
 
 def reviews(code: Path, base: Path, *words: str) -> dict[str, Any]:
@@ -66,14 +79,8 @@ def main() -> None:
     parser.add_argument("--prepare", default="true", metavar="COMMAND", help="installs each commit's dependencies")
     options, rows = parser.parse_args(), []
     for code in (path.resolve() for path in options.checkouts):
-        if git(code, "status", "--porcelain"):
-            parser.error(f"{code} has uncommitted changes")
-        start = git(code, "branch", "--show-current") or git(code, "rev-parse", "HEAD")
-        try:
-            with TemporaryDirectory() as scratch:
-                found = replay(code, options.commits, options.prepare, Path(scratch))
-        finally:
-            git(code, "checkout", "-qf", start)
+        with put_back(code), TemporaryDirectory() as scratch:
+            found = replay(code, options.commits, options.prepare, Path(scratch))
         rows += [(code, mode, *(counts[one] for one in VERDICTS)) for mode, counts in found.items()]
     common.row("Checkout", "Mode", *VERDICTS)
     common.row(*["---"] * 6)
