@@ -19,7 +19,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import common
-from gate_history import git, reviews, said
+from gate_history import git, require_clean, reviews, said
 from seeded_edits import SUFFIXES, Edit, edits
 
 _TOGETHER = 6
@@ -68,8 +68,7 @@ def main() -> None:
     parser.add_argument("--judge-only", action="store_true", help="only fill the cache of the judge's verdicts")
     options = parser.parse_args()
     code = options.checkout.resolve()
-    if git(code, "status", "--porcelain"):
-        parser.error(f"{code} has uncommitted changes")
+    require_clean(code)
     made = edits(code, options.language, options.edits, options.seed)
     options.work.mkdir(parents=True, exist_ok=True)
     cache = options.work / f"verdicts-{git(code, 'rev-parse', 'HEAD')}.json"

@@ -27,10 +27,14 @@ def git(code: Path, *words: str) -> str:
     return subprocess.run(["git", *words], cwd=code, check=True, capture_output=True, text=True).stdout.strip()
 
 
-@contextmanager
-def put_back(code: Path) -> Iterator[None]:
+def require_clean(code: Path) -> None:
     if git(code, "status", "--porcelain"):
         raise SystemExit(f"{code} has uncommitted changes")
+
+
+@contextmanager
+def put_back(code: Path) -> Iterator[None]:
+    require_clean(code)
     start = git(code, "branch", "--show-current") or git(code, "rev-parse", "HEAD")
     try:
         yield
