@@ -1,8 +1,6 @@
 """Real runs of pytest, unittest and `go test`, and what their record does to the answers."""
 
-import os
 import re
-import subprocess
 import sys
 
 import pytest
@@ -10,6 +8,7 @@ import pytest
 import lsp_indexer
 from lsp_indexer import Change, Index
 from support import projects, tools
+from support.tracing import trace
 
 SHOP = """
 -- .gitignore --
@@ -70,11 +69,6 @@ def indexed(root, files):
     projects.commit(projects.write(root, files))
     lsp_indexer.index(root, precise=True, servers=["ty"])
     return root
-
-
-def trace(root, *command, env=None):
-    words = [sys.executable, "-m", "lsp_indexer_cli", "trace", "--", *command]
-    return subprocess.run(words, cwd=root, capture_output=True, text=True, env=os.environ | (env or {}))
 
 
 def after(root, path, old, new):
@@ -264,3 +258,14 @@ def test_bad_commands_and_records_are_refused(root):
     with pytest.raises(lsp_indexer.IndexerError, match="is damaged") as caught:
         Index(root).tests("f")
     assert "Delete it" in caught.value.hint
+
+
+def test_tests_that_run_a_copy_of_the_code(root):
+    files = {"src/lib.py": projects.split(CLASSES)[1]["lib.py"], ".gitignore": "__pycache__\n"}
+    tests = "from lib import handle\ndef test_add(): handle('add')\ndef test_drop(): handle('drop')\n"
+    indexed(root, files | {"test_lib.py": tests})
+    for folder, wanted in (("site-packages", {"drop"}), ("build", {"add", "drop"})):
+        (root / ".lsp-indexer" / "trace.sqlite").unlink(missing_ok=True)
+        copy = projects.write(root.parent / folder, {"lib.py": files["src/lib.py"]})
+        assert trace(root, *PYTEST, env={"PYTHONPATH": str(copy)}).returncode == 0
+        assert after(root, "src/lib.py", "return 2", "return 0") == wanted

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from ..model import NodeKind
+from ..model import NodeKind, language_group
 from ..suites import Runner, Suite
 from ..view import Node, View
 from .cases import Cases
@@ -38,10 +38,14 @@ class _Form(NamedTuple):
 
 def commands(view: View, cases: Cases, selected: list[Node], whole: Collection[Suite] = ()) -> list[Command]:
     groups: dict[Suite, list[Node]] = defaultdict(list)
+    chosen = {node.id for node in selected}
+    scripts = {node.file for node in selected if language_group(node.language) == "typescript"}
+    entire = {path for path in scripts if chosen.issuperset(cases.by_file.get(path, [""]))}
     for node in (node for node in selected if node.file in cases.suites):
-        groups[cases.suites[node.file]].append(cases.nameable(node))
+        groups[cases.suites[node.file]].append(view.node(node.file) if node.file in entire else cases.nameable(node))
     found: list[Command] = []
     for suite, nodes in sorted(groups.items()):
+        nodes = list(dict.fromkeys(nodes))
         form, folder, ids = _FORMS[suite.runner], suite.folder, {node.id for node in nodes}
         if suite in whole and form.finds_tests and not suite.is_by_name:
             nodes = []

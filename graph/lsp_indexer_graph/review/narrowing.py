@@ -13,7 +13,7 @@ from functools import cached_property
 
 from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, language_group
 from ..queries.hops import incoming
-from ..tracing.record import Record, hashes_in
+from ..tracing.record import Call, Record, hashes_in
 from ..view import Node
 from .leads import EVERYTHING, Place
 from .selection import Selector
@@ -90,6 +90,8 @@ class Narrowing:
             return False
         if (recorded := self._record.symbols.get(node.id)) is None or self._keeps_results(node):
             return False
+        if node.language != "go" and node.file not in self._record.outside and node.file not in self._entering:
+            return False  # no process loaded its file, so the tests may have run a copy
         return recorded.signature == node.signature_hash or not self._decorators(node)
 
     def _decorators(self, node: Node) -> Iterable[str]:
@@ -125,4 +127,19 @@ class Narrowing:
             if place not in seen and (node is None or node.kind not in (*FUNCTIONS, NodeKind.FILE)):
                 places += [other for other, _ in self._selector.leads.of(place)]
             seen.add(place)
-        return [one for one in seen if isinstance(one, str) and any(one in run.first for run in runs)]
+        firsts = (one for one in seen if isinstance(one, str) and any(one in run.first for run in runs))
+        return [one for one in firsts if not self._dispatches(one, function)]
+
+    def _dispatches(self, caller: str, function: str) -> bool:
+        """It chooses among functions at that call, and did so again in a test that did not run this one."""
+        calls, users = self._calls.get(caller, ()), self._entering[function]
+        lines = {call.line for call in calls if call.callee == function}
+        later = {call.line for call in calls if not users.intersection(self._entering.get(call.callee) or users)}
+        return bool(lines) and lines <= later
+
+    @cached_property
+    def _calls(self) -> dict[str, list[Call]]:
+        found: dict[str, list[Call]] = defaultdict(list)
+        for call in self._record.calls:
+            found[call.caller].append(call)
+        return found

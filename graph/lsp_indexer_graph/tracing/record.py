@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -104,6 +105,7 @@ class RecordFile:
             rows = db.execute("SELECT * FROM symbols").fetchall()
             ids = {row[0]: row[1] for row in rows}
 
+            @cache  # the tests of one script share theirs
             def named(numbers: str) -> frozenset[str]:
                 return frozenset(map(ids.__getitem__, json.loads(numbers)))
 
@@ -118,7 +120,8 @@ class RecordFile:
     def save(self, record: Record) -> None:
         numbers = {symbol: number for number, symbol in enumerate(sorted(record.symbols))}
 
-        def numbered(ids: Iterable[str]) -> str:
+        @cache
+        def numbered(ids: frozenset[str]) -> str:
             return json.dumps(sorted(numbers[one] for one in ids if one in numbers), separators=(",", ":"))
 
         symbols = ((number, one, *record.symbols[one], one in record.outside) for one, number in numbers.items())

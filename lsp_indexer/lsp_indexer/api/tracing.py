@@ -47,6 +47,8 @@ def trace(command: Sequence[str], root: StrPath | None = None, *, progress: Prog
     result = Traced(exit_code=code, record=str(state.record.path), tests=len(runs), whole=whole, calls=len(logs.calls))
     gaps = [gap(GapKind.UNREAD, path, None, "it changed during the run, so nothing was recorded") for path in edited]
     if not runs and not edited:
-        reason = "no test was seen: the command must run pytest, unittest or `go test`, and pass its environment on"
+        reason = (
+            "no test was seen: the command must start a runner that docs/trace.md lists, and pass its environment on"
+        )
         gaps.append(gap(GapKind.UNREAD, None, None, reason))
     return answer(result, gaps, 0, 0)

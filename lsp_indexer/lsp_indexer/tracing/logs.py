@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,9 +28,14 @@ class _Code(NamedTuple):
     name: str
 
 
+class _Script(NamedTuple):
+    file: str
+    lines: list[int] | None  # on which the functions that ran start and end; None for all of them
+
+
 class _Test(NamedTuple):
     file: str
-    name: str
+    name: str  # empty for all the file's tests
     part: str  # which of its parameters
 
 
@@ -44,12 +50,13 @@ class _Line(msgspec.Struct):
 
     span: str = OUTSIDE
     entered: _Code | None = None
+    script: _Script | None = None
     is_blind: bool = False
     call: tuple[str, int, _Code] | None = None
     test: _Test | None = None
     spans: list[str] = []
     outcome: _Outcome | None = None
-    process: str = ""
+    process: str = ""  # empty where no other test shares its modules
 
 
 def _lines(folder: Path) -> Iterator[_Line]:
@@ -66,18 +73,33 @@ class Logs:
         self._view = view
         self._symbol, self._owner = cache(self._symbol_of), cache(self._owner_of)
         self._spans: dict[str, set[str]] = defaultdict(set)
+        self._functions = cache(self._functions_in)
         self._blind: set[str] = set()
+        self._of_scripts: set[str] = set()
         self._tests: list[_Line] = []
         self.calls: set[Call] = set()
         for line in _lines(folder):
             if line.entered and (node := self._symbol(line.entered)):
                 self._spans[line.span].add(node.id)
+            elif line.script:
+                self._spans[line.span].update(self._around(line.script))
+                self._of_scripts.add(line.span)
             elif line.call and (callee := self._called(line.call[2])) and (caller := self._owner(*line.call[:2])):
                 self.calls.add(Call.of(view, caller, line.call[1], callee))
             elif line.is_blind:
                 self._blind.add(line.span)
             elif line.test:
                 self._tests.append(line)
+
+    def _functions_in(self, file: str) -> list[Node]:
+        return self._view.nodes("file = ? AND kind IN ('function', 'method')", file)
+
+    def _around(self, script: _Script) -> Iterator[str]:
+        yield script.file
+        lines = sorted(script.lines or ())
+        for node in self._functions(script.file):
+            if script.lines is None or bisect_left(lines, node.start_line) < bisect_right(lines, node.end_line):
+                yield node.id
 
     def _owner_of(self, file: str, line: int) -> Node | None:
         return self._view.owner_at(file, line)
@@ -88,7 +110,9 @@ class Logs:
             "file = ? AND name = ? AND ? BETWEEN start_line AND end_line", code.file, code.name, code.line
         )
         named = [node for node in around if node.kind in (*FUNCTIONS, NodeKind.CLASS)]
-        return None if code.name == "<module>" else named[-1] if named else self._owner(code.file, code.line)
+        if code.name == "<module>":
+            return self._view.find(code.file)
+        return named[-1] if named else self._owner(code.file, code.line)
 
     def _called(self, code: _Code) -> Node | None:
         """A finalizer runs wherever the collector happens to."""
@@ -97,24 +121,35 @@ class Logs:
 
     @property
     def outside(self) -> set[str]:
-        """With what ran in a test that never ended, or that the graph does not have."""
-        owned = {span for line in self._tests for span in line.spans}
+        """With what ran in a test that never ended, or that the graph does not have, and may have left something."""
+        owned = {span for line in self._tests for span in line.spans} | (self._of_scripts - {OUTSIDE})
         return {symbol for span, symbols in self._spans.items() if span not in owned for symbol in symbols}
 
     def runs(self) -> dict[str, Run]:
-        cases = {case for found in Cases(self._view).by_file.values() for case in found}
+        by_file = Cases(self._view).by_file
+        cases = {case for found in by_file.values() for case in found}
         lines: dict[str, list[_Line]] = defaultdict(list)
         entered, first, seen = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), dict[str, set[str]]()
         for line, test in ((line, line.test) for line in self._tests if line.test):
             own = f"{test.file}::{test.name}"
-            if case := next((one for one in (own, own.rpartition(".")[0], test.file) if one in cases), None):
-                lines[case].append(line)
-            symbols = set[str]().union(*(self._spans.get(span, ()) for span in line.spans))
-            if case and line.outcome:
-                entered[case] |= symbols
-                first[case] |= symbols - seen.setdefault(line.process, set())
-                seen[line.process] |= symbols
-        return {c: Run(frozenset(entered[c]), frozenset(first[c]), self._is_whole(c, lines[c])) for c in entered}
+            if test.name and (case := next((c for c in (own, own.rpartition(".")[0], test.file) if c in cases), None)):
+                key = case
+            elif not test.name and test.file in by_file:
+                key = test.file
+            else:
+                continue
+            lines[key].append(line)
+            if line.outcome:
+                entered[key] |= (symbols := set[str]().union(*(self._spans.get(span, ()) for span in line.spans)))
+                if line.process:
+                    first[key] |= symbols - seen.setdefault(line.process, set())
+                    seen[line.process] |= symbols
+        runs: dict[str, Run] = {}
+        for key, symbols in entered.items():
+            run = Run(frozenset(symbols), frozenset(first[key]), self._is_whole(key, lines[key]))
+            for case in by_file.get(key, [key]):  # of a file's tests, those that were skipped were not entered
+                runs[case] = run if case == key or case in symbols else run._replace(is_trusted=False)
+        return runs
 
     def _is_whole(self, case: str, lines: list[_Line]) -> bool:
         outcomes, ran = {line.outcome for line in lines}, {line.test for line in lines if line.outcome}

@@ -11,7 +11,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from filecmp import cmp
 from importlib import machinery, util
 from json import dumps
 from os import close, getpid, write
@@ -31,6 +32,9 @@ class Recorder:
         self.span = os.environ.get(SPAN, OUTSIDE)
         self.is_nested = self.span != OUTSIDE  # whatever a test starts is part of that test
         self._files = files  # by their real paths
+        self._by_name: dict[str, list[str]] = {}
+        for real in files:
+            self._by_name.setdefault(os.path.basename(real), []).append(real)
         self._paths: dict[str, str | None] = {}
         self._codes: dict[int, CodeType] = {}  # equal code can be in two files, so each goes by its identity
         self._starts: dict[int, int] = {}
@@ -66,8 +70,18 @@ class Recorder:
     def path(self, filename: str) -> str | None:
         if filename not in self._paths:
             self._paths[filename] = None  # finding it out runs more code
-            self._paths[filename] = self._files.get(_real_path(filename))
+            real = _real_path(filename)
+            self._paths[filename] = self._files.get(real) or self._original_of(real)
         return self._paths[filename]
+
+    def _original_of(self, copy: str) -> str | None:
+        """Tools such as tox install the project, and test that."""
+        _, is_installed, inner = copy.rpartition("site-packages" + os.sep)
+        for real in self._by_name.get(os.path.basename(copy), ()) if is_installed else ():
+            with suppress(OSError):
+                if real.endswith(os.sep + inner) and cmp(real, copy, shallow=False):
+                    return self._files[real]
+        return None
 
     def _found(self, code: CodeType, _: int) -> object:
         if self.path(code.co_filename):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shutil
 import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.model import language_group
 from lsp_indexer_graph.review.narrowing import Narrowing
 from lsp_indexer_graph.review.selection import Selector
 from lsp_indexer_graph.tracing.record import Record, Run, hashes_in
@@ -21,7 +24,9 @@ from .logs import Logs
 
 def run(command: Sequence[str], tree: Tree, folder: Path) -> int:
     """Returns its exit code, as a shell would give it."""
-    environment = os.environ | _for_python(tree, folder) | go_overlay.environment(tree, folder)
+    environment = (
+        os.environ | _for_python(tree, folder) | _for_node(tree, folder) | go_overlay.environment(tree, folder)
+    )
     environment.pop("LSP_INDEXER_SPAN", None)
     try:
         child = subprocess.Popen(command, env=environment)
@@ -45,6 +50,15 @@ def _for_python(tree: Tree, folder: Path) -> dict[str, str]:
     (folder / "sitecustomize.py").write_bytes(Path(__file__).with_name("python_recorder.py").read_bytes())
     (folder / "python.txt").write_bytes("\0".join([str(tree.root), *paths]).encode())
     return {"PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH"))))}
+
+
+def _for_node(tree: Tree, folder: Path) -> dict[str, str]:
+    if not (paths := [path for path, language in tree.sources.items() if language_group(language) == "typescript"]):
+        return {}
+    recorder = shutil.copy(Path(__file__).with_name("node_recorder.cjs"), folder)
+    (folder / "node.txt").write_bytes("\0".join([str(tree.root), *paths]).encode())
+    option = f"--require {json.dumps(str(recorder), ensure_ascii=False)}"
+    return {"NODE_OPTIONS": f"{option} {os.environ.get('NODE_OPTIONS', '')}".strip()}
 
 
 def merged(view: View, old: Record, logs: Logs, runs: dict[str, Run]) -> Record:
