@@ -1,4 +1,8 @@
-"""Compare `tests` with the tests that really enter each function, and print the table of docs/tests.md."""
+"""Compare `tests` with the tests that really enter each function, and print the table of docs/tests.md.
+
+Name a corpus, or give the path of a checkout that has `truth.json` beside it, from truth_python.py or
+truth_go_tests.py.
+"""
 
 from __future__ import annotations
 
@@ -74,10 +78,10 @@ def main() -> None:
     common.row("Corpus", "Functions", *heads)
     common.row(*["---"] * 8)
     for name in options.corpora:
-        code = common.corpus(options.work, name)
+        code = common.corpus(options.work, name) if name in common.CORPORA else Path(name).resolve()
         common.indexer(code, "index", "--precise", "--server", options.server)
         figures, misses = measure(code)
-        common.row(name, *figures)
+        common.row(code.parent.name, *figures)
         if options.verbose:
             print("\n".join(misses))
 

@@ -16,6 +16,10 @@ ESCAPED = "escaped"  # the detail is `LINE|HOW|FILE`: where and how the value ge
 FRAMEWORK = "framework"  # the detail is the base whose library makes instances, for the code that names the class
 UNSEEN = "unseen"  # of an entry point
 INHERITED = "inherited"  # whatever uses a base can come by the class
+# Ways to escape that have no place of their own, and are shown at the symbol's definition.
+INSIDE = "is part of a value that is not followed to its end"
+CROWDED = "is one of too many values to follow"
+UNPLACED = (INSIDE, CROWDED)
 
 _LIBRARY = re.compile(
     r"(?:(?:library|decorator): |its base |it overrides |override a method of |extends )([\w@][^\s,]*)"

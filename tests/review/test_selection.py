@@ -154,3 +154,66 @@ def test_the_printed_commands_run_just_those_tests(root, runner):
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert command["runner"] == runner and (root / "ran").read_text() == "yes\n" and len(ids(result["likely"])) == 1
+
+
+TAKEN = """
+-- pkg/__init__.py --
+from . import lib
+-- pkg/lib.py --
+def hidden(): ...
+class Door:
+    def __len__(self): hidden()
+def register(f): REGISTRY.append(f)
+def helper(): ...
+REGISTRY = []
+-- example.py --
+import pkg.lib
+class Mine(list):
+    def append(self, x): pkg.lib.helper()
+Mine().append(1)
+-- test_pkg.py --
+import library, pkg
+def test_idle(): [].append(1)
+def test_door(): library.take(pkg.lib.Door())
+def test_module(): library.take(pkg.lib)
+def test_package(): library.take(pkg)
+def test_nested():
+    @pkg.lib.register
+    def inner(): pkg.lib.helper()
+"""
+
+
+def test_what_escapes_runs_only_for_the_tests_that_come_by_it(root):
+    lsp_indexer.index(projects.write(root, TAKEN), precise=True, servers=["ty"])
+
+    def chosen(symbol):
+        return {test["name"] for test in lsp_indexer.Index(root).tests(symbol).result["tests"]}
+
+    assert chosen("hidden") == {"test_door", "test_module", "test_package"}
+    assert chosen("helper") == chosen("register") == {"test_nested", "test_module", "test_package"}
+
+
+ROUTES = """
+-- app.py --
+from flask import Flask, redirect, url_for
+app = Flask(__name__)
+@app.get("/old")
+def old(): return redirect(url_for("new"))
+@app.get("/new")
+def new(): return "new"
+-- test_app.py --
+from app import app
+def test_new(): app.test_client().get("/new")
+def test_old(): app.test_client().get("/old")
+def test_unfollowed(): app.test_client().get("/old", follow_redirects=False)
+def test_followed(): app.test_client().get("/old", follow_redirects=True)
+"""
+
+
+def test_a_request_reaches_another_route_only_by_following_a_redirect(root):
+    lsp_indexer.index(projects.write(root, ROUTES), precise=True, servers=["ty"])
+    found = lsp_indexer.Index(root).tests("app.py::new").result["tests"]
+    assert {t["name"]: t["why"] for t in found} == {
+        "test_new": "calls",
+        "test_followed": "tests that follow a redirect",
+    }

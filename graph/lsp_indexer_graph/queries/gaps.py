@@ -40,8 +40,10 @@ _STALE = "changed since it was indexed"
 
 
 class GapFinder:
-    def __init__(self, view: View, drift: Drift | None) -> None:
+    def __init__(self, view: View, drift: Drift | None, *, is_all: bool = False) -> None:
+        """With `is_all`, the project is taken to have no users, as in a run of its tests."""
         self.view = view
+        self._closed = set(view.followed) if is_all else view.applications
         self.drift = drift
         self.stale = set(drift.paths if drift else ())
         self._spelling, self._requests = cache(self._places_spelling), cache(self._unknown_requests)
@@ -208,8 +210,9 @@ class GapFinder:
     def _by_spelling(self, name: str, node: Node) -> Iterable[Doubt]:
         owner, kind = self.view.parent(node.id), node.kind if node.kind in _MEMBERS else NodeKind.FUNCTION
         is_of_class = node.kind is NodeKind.METHOD and owner is not None and owner.kind is NodeKind.CLASS
-        is_in_sight = is_of_class and not (node.held or node.escapes or self._is_out_of_date())
-        is_in_sight &= language_group(node.language) in self.view.applications  # a library's users can pass it in
+        is_of_module = node.kind is NodeKind.FUNCTION and node.language == "python" and node.qualname == node.name
+        is_in_sight = (is_of_class or is_of_module) and not (node.held or node.escapes or self._is_out_of_date())
+        is_in_sight &= language_group(node.language) in self._closed  # a library's users can pass it in
         if node.kind in _MEMBERS or owner is None or owner.kind not in FUNCTIONS:
             return self._spelling(name, language_group(node.language), kind, is_in_sight)
         is_unread = node.file in self.stale or self.view.files[node.file].coverage is not Coverage.PRECISE

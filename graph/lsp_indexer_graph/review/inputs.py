@@ -52,7 +52,7 @@ def needs_of_change(sides: Sides, selector: Selector) -> Needs:
         sought += [re.escape(name)] if language else _spellings(path)
         if language:
             needs.forced.append(_of_language(selector, language, why))
-            needs.seeds.extend(selector.leads.outsiders)
+            needs.seeds.extend(selector.leads.loading.outsiders)
     needs.seeds.extend(_spelling(sides, selector, sought) if sought else ())
     # These are often an extension or a script of a program in another language, and no edge crosses to that.
     tested = {language_group(head.files[path].language) for path in selector.cases.by_file}
@@ -108,4 +108,4 @@ def _spelling(sides: Sides, selector: Selector, spellings: list[str]) -> Iterato
         lines = text.split("\n") if pattern.search(text := sides.source(path) or "") else ()
         for number, line in enumerate(lines, 1):
             if pattern.search(line) and not re.match(r"\s*(#|//(?!go:embed)|/?\*)", line):
-                yield selector.leads.user_at(path, number + line.startswith("//go:embed"))
+                yield selector.leads.loading.user_at(path, number + line.startswith("//go:embed"))

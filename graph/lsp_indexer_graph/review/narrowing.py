@@ -15,7 +15,7 @@ from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, language_gro
 from ..queries.hops import incoming
 from ..tracing.record import Call, Record, hashes_in
 from ..view import Node
-from .leads import EVERYTHING, Place
+from .hubs import EVERYTHING, Place
 from .selection import Selector
 
 _CACHE = re.compile(r"cache(?!d_property)|memo(?!ry)|once|lazy|singleton", re.IGNORECASE)

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, reduce
-from operator import or_
+from operator import and_, or_
 
 from ..drift import Drift
-from ..model import EdgeKind, NodeKind, Role
+from ..model import FUNCTIONS, EdgeKind, NodeKind, Role
 from ..queries.gaps import GapFinder
-from ..view import View
+from ..view import Node, View
 from .cases import Cases
-from .leads import EVERYTHING, Lead, Leads, Place, Why, serves_module
+from .hubs import EVERYTHING, Lead, Place, Why
+from .leads import Leads, serves_module
 
 
 class Selector:
     def __init__(self, view: View, drift: Drift | None) -> None:
         self.view = view
-        self.finder, self.cases = GapFinder(view, drift), Cases(view)
+        self.finder, self.cases = GapFinder(view, drift, is_all=True), Cases(view)
         self.leads = Leads(view, self.finder, self.cases)
         self._running: dict[Place, int] = {}
         self._is_test_code: dict[str, bool] = {}
@@ -34,18 +35,31 @@ class Selector:
             case: why for case, why in self._tests(self._reach(starts)).items() if running >> self._numbers[case] & 1
         }
 
-    def _class_of(self, place: Place) -> str | None:
+    def _conditions(self, place: Place) -> list[Place]:
+        """What else a test must reach to run a function: its class or the function around it, and its file."""
         view = self.view
         node = view.find(place) if isinstance(place, str) else None
-        owner = view.parent(node.id) if node is not None and node.kind == NodeKind.METHOD else None
-        if owner is None or owner.kind != NodeKind.CLASS:
-            return None
+        if node is None or not node.file or node.kind is NodeKind.FILE:
+            return []
+        found: list[Place | None] = [self.leads.loading.loaders_of(view.node(node.file))]
+        owner = view.parent(node.id) if node.kind in FUNCTIONS else None
+        if owner and node.kind is NodeKind.METHOD and node.language == "go":
+            types = self.leads.types_of(node)
+            found += types * (len(types) == 1)
+        elif owner and owner.kind is NodeKind.CLASS and node.kind is NodeKind.METHOD:
+            found += [owner.id] * (not self._holds_tests(owner))
+        elif owner and owner.kind in FUNCTIONS and not (node.test or node.role):
+            found += [owner.id] * (owner.test or self.leads.loading.is_plainly_loaded(node))
+        return list(filter(None, found))
+
+    def _holds_tests(self, owner: Node) -> bool:
+        view = self.view
         if owner.id not in self._is_test_code:
             members = (view.node(edge.target) for edge in view.out_of(owner.id, EdgeKind.CONTAINS))
             self._is_test_code[owner.id] = view.files[owner.file].test and any(
                 member.test or member.role in (Role.HOOK, Role.FIXTURE) for member in members
             )
-        return None if self._is_test_code[owner.id] else owner.id
+        return self._is_test_code[owner.id]
 
     def _own(self, place: Place) -> int:
         if not isinstance(place, str):
@@ -54,15 +68,15 @@ class Selector:
         return sum(1 << self._numbers[case] for case in cases if case in self._numbers)
 
     def _solve(self, seeds: list[Place]) -> None:
-        """Find the tests that can run each place, as bits. To run a method, they must also reach its class."""
+        """Find the tests that can run each place, as bits."""
         running, order = self._running, [seed for seed in dict.fromkeys(seeds) if seed not in self._running]
         running |= dict.fromkeys(order, 0)
         feeds: dict[Place, list[Place]] = defaultdict(list)
-        rules: dict[Place, tuple[int, list[Place], str | None]] = {}
+        rules: dict[Place, tuple[int, list[Place], list[Place]]] = {}
         for place in order:
-            sources, cls = [other for other, _ in self.leads.of(place)], self._class_of(place)
-            rules[place] = self._own(place), sources, cls
-            for other in (*sources, cls) if cls else sources:
+            sources, conditions = [other for other, _ in self.leads.of(place)], self._conditions(place)
+            rules[place] = self._own(place), sources, conditions
+            for other in (*sources, *conditions):
                 feeds[other].append(place)
                 if other not in running:
                     running[other] = 0
@@ -71,8 +85,9 @@ class Selector:
         while pending:
             batch, pending = pending, {}
             for place in batch:
-                own, sources, cls = rules[place]
-                bits = own | (reduce(or_, map(running.__getitem__, sources), 0) & (running[cls] if cls else -1))
+                own, sources, conditions = rules[place]
+                reaching = reduce(or_, map(running.__getitem__, sources), 0)
+                bits = own | reduce(and_, map(running.__getitem__, conditions), reaching)
                 if bits != running[place]:
                     running[place] = bits
                     pending |= dict.fromkeys(feeds[place])

@@ -12,8 +12,8 @@ from ..queries.impact import Walk, dependants, listed, members, walk
 from ..reports import Step, capped, ref
 from ..view import Node, View
 from .commands import commands
+from .hubs import Why
 from .inputs import Forced
-from .leads import Why
 from .narrowing import Narrowing
 from .reports import Chained, SelectedTest, Tests
 from .selection import Selector

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from lsp_indexer_graph.model import NodeKind
 
@@ -22,6 +22,7 @@ from .traces import Call, Trace
 from .types import Type
 from .values import Box, Instance, LibraryObject
 
+_Kind = TypeVar("_Kind", bound=Term)
 _DEEPEST = 200  # of names that are bound to names, before the rest is put off
 
 
@@ -66,6 +67,9 @@ class Operands:
 
     def known(self, expr: Expr) -> Var:
         return self.frames.unknown if expr is None else self._known.get(expr, EMPTY)
+
+    def evaluated(self, kind: type[_Kind]) -> list[tuple[_Kind, Var]]:
+        return [(term, var) for term, var in self._known.items() if type(term) is kind]
 
     def at(self, position: int, trace: Trace | None = None) -> Call:
         return Call(self.scan.path, position, trace or Trace())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lsp_indexer_graph.model import EntryKind, NodeKind, OpenSite, Symbol
 from lsp_indexer_graph.shapes import Sought, Unlinked
+from lsp_indexer_graph.takers import Line
 
 from ..link.findings import Target
 from ..scan.facts import NOWHERE, Scan
@@ -83,6 +84,7 @@ class Surface:
     frameworks: set[str] = field(default_factory=set)
     entries: list[Entry] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
+    followers: list[Line] = field(default_factory=list)  # the calls in tests that ask to follow redirects
     inlines: list[Inline] = field(default_factory=list)
     quotes: list[Quoted] = field(default_factory=list)
     edges: dict[tuple[str, str, Target], set[int]] = field(default_factory=lambda: defaultdict(set))

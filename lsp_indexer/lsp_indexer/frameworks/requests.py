@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, Via
+from lsp_indexer_graph.takers import Line
 
 from ..flow.constraints import Constraints
 from ..flow.declarations import Argument, Trigger, Wording
@@ -30,6 +31,7 @@ _VERBS = frozenset(name for m in paths.METHODS[:7] for name in (m, m.lower(), f"
 _CLIENT = re.compile(r"(?i).*(client|agent|api|request)")
 _URL = re.compile(f"({HOLE}|https?://[^/]*)?/[^ ]*|{LABEL}.*")
 _GENERATED = re.compile(rb"(?i)auto-?generated|@generated|generated (by|using|with)")
+_FOLLOWING = ("follow", "follow_redirects", "allow_redirects")
 _NAME = ast.Name("given")
 
 
@@ -55,6 +57,8 @@ class Requests:
             elif not (trigger.at.path.startswith(clients) and self._is_generated(trigger.at.path)):
                 self._surface.requests += self._read(trigger)
         self._surface.requests += guessed
+        scans = (unit.scan for unit in self._solution.files if unit.scan.test and self._surface.entries)
+        self._surface.followers += [Line(s.path, s.line(c.position)) for s in scans for c in s.calls if _follows(c)]
 
     def _is_generated(self, path: str) -> bool:
         scan = self._solution.program.units[path].scan
@@ -127,6 +131,8 @@ class Requests:
 
         taken = {arg for site in scan.calls if site in self._ruled for arg in site.args}
         for site, call in zip(scan.calls, file.calls, strict=True):
+            if site.name == "assertRedirects" and site.args[1:]:  # Django's, which fetches the target
+                yield trigger(site, site.args[1], terms.exact("GET"), is_sure=True)
             if site.kind is not CALL or not site.member or site.name not in _VERBS or site in self._ruled:
                 continue
             first, verb = next(iter(site.args), None), terms.exact(site.name.lstrip("$"))
@@ -147,6 +153,11 @@ class Requests:
         has_handler = any(isinstance(value, Definition | Method) for var in call.args[1:] for value in var.values)
         is_followed = any(isinstance(event, Hit) for event in call.trace.events)
         return not (is_own or has_handler or is_followed or len(call.through.values) > FEW)
+
+
+def _follows(call: Site) -> bool:
+    given = (value for name, value in call.keywords if name in _FOLLOWING)
+    return any(not isinstance(value, terms.Truth) or value.value for value in given)
 
 
 def _below(base: str, url: str) -> str:

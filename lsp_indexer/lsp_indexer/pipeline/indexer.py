@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +17,7 @@ from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.graphml_writer import Rendered
 from lsp_indexer_graph.model import TEMPLATES, Coverage, Graph, language_group
 from lsp_indexer_graph.suites import Suite
+from lsp_indexer_graph.takers import Takers
 
 from ..frameworks import joining, templates
 from ..harvest import asking
@@ -165,10 +167,15 @@ class Indexer:
         harvests, expected = [run.harvest for run in runs.values()], survey.expected()
         as_expected = all(who[:3] == expected.get(p, ())[:3] for h in harvests for p, who in h.asked.items())
         is_final = as_expected and not (any(h.failures for h in harvests) or tally.unsettled or request.only)
-        frameworks = json.dumps(sorted({name for run in runs.values() for name in run.surface.frameworks}))
-        graph = Graph(
-            self._meta(request, survey, harvests, is_final) | {"frameworks": frameworks}, dict(sorted(records.items()))
-        )
+        takers: Takers = defaultdict(list)
+        for path, lines in (pair for run in runs.values() for pair in run.takers.items()):
+            takers[path] += lines
+        linked = {
+            "frameworks": json.dumps(sorted({name for run in runs.values() for name in run.surface.frameworks})),
+            "followers": json.dumps(sorted({line for run in runs.values() for line in run.surface.followers})),
+            "takers": json.dumps(takers, sort_keys=True, separators=(",", ":")),
+        }
+        graph = Graph(self._meta(request, survey, harvests, is_final) | linked, dict(sorted(records.items())))
         if self._warm and is_final:
             self._last = survey, runs, graph
         return graph

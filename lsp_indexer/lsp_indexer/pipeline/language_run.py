@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import EXTERNAL, Confidence, Coverage, FileRecord, Openness
+from lsp_indexer_graph.takers import Takers
 
 from .. import languages
 from ..flow.names import Unit
@@ -22,6 +23,7 @@ from ..languages.base import Project
 from ..link.findings import SiteClass
 from ..link.linker import Linked, Linker
 from ..link.outlines import link_outlines
+from ..link.takers import takers
 from ..project.source_text import words
 from ..scan.facts import Scan
 
@@ -45,6 +47,7 @@ class ScannedRun:
     def __init__(self, harvest: SiteHarvest) -> None:
         self.harvest = harvest
         self.surface = Surface()  # of its last `records`
+        self.takers: Takers = {}
         self._settled: set[str] = set()
 
     def records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
@@ -56,7 +59,7 @@ class ScannedRun:
         solution = solve(program, self._unread(), spelt=spelt)
         for unit, linked in Linker(solution).link_all():
             yield self._record(unit, linked)
-        self.surface = surface_of(solution)
+        self.surface, self.takers = surface_of(solution), takers(solution) if program.followed else {}
         yield from (_skipped(scan) for scan in harvest.scans.values() if scan.skipped)
 
     def _unread(self) -> dict[str, frozenset[str]]:
@@ -120,6 +123,7 @@ class OutlineRun:
     def __init__(self, harvest: OutlineHarvest) -> None:
         self.harvest = harvest
         self.surface = Surface()
+        self.takers: Takers = {}
 
     def records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
         yield from (_skipped(scan) for scan in self.harvest.scans.values() if scan.skipped)

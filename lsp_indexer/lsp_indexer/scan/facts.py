@@ -13,6 +13,7 @@ from typing import Any, Final, NamedTuple
 
 from msgspec import Struct
 
+from lsp_indexer_graph import reasons
 from lsp_indexer_graph.model import NodeKind, Role
 from lsp_indexer_servers.positions import SHIFT
 
@@ -105,8 +106,8 @@ class Way(StrEnum):
     RETURNED = "is returned to a caller that is not known"
     LOADED = "is in a module that a computed import may load"
     BASE = "is in a class whose base is not known"
-    INSIDE = "is part of a value that is not followed to its end"
-    CROWDED = "is one of too many values to follow"
+    INSIDE = reasons.INSIDE
+    CROWDED = reasons.CROWDED
 
 
 class Effect(Struct, frozen=True, eq=False, gc=False):

@@ -1,0 +1,172 @@
+"""The leads that need no call: from a file to the tests that load it, and from a program to those that start it."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
+
+from .. import reasons
+from ..model import TEMPLATES, EdgeKind, language_group
+from ..suites import Runner
+from ..takers import ANY_MODULE, Takers, followers_in, takers_in
+from ..view import Node, View
+from .cases import Cases
+from .hubs import EVERYTHING, Hub, Hubs, Lead, Place, Why
+
+_STARTS = re.compile(
+    r"subprocess\.|runpy\.|pexpect\.|os\.(system|popen|exec|spawn)|asyncio\.create_sub|os/exec\.|child_process|execa"
+)
+_BROWSERS = re.compile(r"@?(playwright|puppeteer|cypress|selenium|splinter|webdriver)|github\.com/(chromedp|go-rod)")
+_IN_BROWSERS = (Runner.PLAYWRIGHT, Runner.CYPRESS)
+
+
+class Loading:
+    def __init__(self, view: View, cases: Cases, hubs: Hubs) -> None:
+        self.view, self.cases, self._hubs = view, cases, hubs
+        self._users_of = cache(self._all_users_of)
+
+    def from_file(self, file: Node) -> Iterator[Lead]:
+        yield from ((edge.source, Why.IMPORTS) for edge in self.view.into(file.id, EdgeKind.IMPORTS, EdgeKind.CALLS))
+        if file.language in TEMPLATES and not self.view.into(file.id, EdgeKind.CALLS):
+            yield EVERYTHING, Why.FRAMEWORKS
+        folder = posixpath.dirname(file.id)
+        if file.name in ("conftest.py", "__init__.py"):
+            inside = self._python_folders.get(folder, ())
+            yield self._hubs.to_all((Why.IMPORTS, "python", folder), lambda: inside), Why.IMPORTS
+        elif file.language == "go":
+            yield self._hubs.to_all((Why.IMPORTS, "go", folder), lambda: self._go_packages[folder]), Why.IMPORTS
+        elif language_group(file.language) == "typescript" and file.id not in self.cases.suites:
+            if re.search(r"\.config\.|setup", file.name, re.IGNORECASE):  # as by settings that we could not read
+                yield from ((path, Why.RUNNER_FILE) for path in self._script_tests)
+            is_of_tests = self.view.files[file.id].test or file.id in self.by_runner
+            if not is_of_tests and not self.view.into(file.id, EdgeKind.IMPORTS):
+                yield self.browsers, Why.BROWSERS  # a page may start with it
+        yield from ((path, Why.RUNNER_FILE) for path in self.by_runner.get(file.id, ()))
+
+    @cached_property
+    def _python_folders(self) -> dict[str, list[str]]:
+        """All the files below each."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for path in (path for path, record in self.view.files.items() if record.language == "python"):
+            for end in range(path.count("/") + 1):
+                found["/".join(path.split("/")[:end])].append(path)
+        return found
+
+    @cached_property
+    def _go_packages(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for path in (path for path, record in self.view.files.items() if record.language == "go"):
+            found[posixpath.dirname(path)].append(path)
+        return found
+
+    @property
+    def browsers(self) -> Hub:
+        return self._hubs.to_all(Why.BROWSERS, lambda: self._drivers)
+
+    @cached_property
+    def _script_tests(self) -> list[str]:
+        return [path for path in self.cases.by_file if language_group(self.view.files[path].language) == "typescript"]
+
+    @cached_property
+    def by_runner(self) -> dict[str, list[str]]:
+        """The test files for which a runner loads each file."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for path, suite in self.cases.suites.items():
+            for loaded in suite.loads:
+                found[loaded].append(path)
+        return found
+
+    @cached_property
+    def _drivers(self) -> list[str]:
+        """A click can lead to any route."""
+        by_runner = (path for path, suite in self.cases.suites.items() if suite.runner in _IN_BROWSERS)
+        return sorted({*by_runner, *(self.view.node(user).file for user in self._users_of(_BROWSERS))})
+
+    @property
+    def outsiders(self) -> list[str]:
+        """The code that can run a program in any language."""
+        return [*self._drivers, *self._users_of(_STARTS)]
+
+    def user_at(self, file: str, line: int) -> str:
+        return self.holder(file, line, (self.view.owner_at(file, line) or self.view.node(file)).id)
+
+    @cached_property
+    def takers(self) -> Takers | None:
+        return takers_in(self.view.meta)
+
+    def takers_of(self, file: Node) -> Hub:
+        """A module has those that it imports among its members."""
+
+        def places() -> Iterator[Place]:
+            yield self._hubs.to_all((Why.VALUES, ANY_MODULE, group), partial(self._taking, ANY_MODULE, group))
+            yield from self._taking(file.id, group)
+            importers = [edge.source for edge in self.view.into(file.id, EdgeKind.IMPORTS)]
+            package = posixpath.dirname(file.id.removesuffix("/__init__.py"))
+            for path in (*importers, posixpath.join(package, "__init__.py")):
+                yield from [self.takers_of(self.view.node(path))] if path in self.view.files else ()
+
+        group = language_group(file.language)
+        return self._hubs.to_all((Why.VALUES, "takers", file.id), places)
+
+    def _taking(self, module: str, group: str) -> Iterator[Place]:
+        for file, line in (self.takers or {}).get(module, ()):
+            if file in self.view.files and language_group(self.view.files[file].language) == group:
+                yield from [self.user_at(file, line)] if line else self.view.ids_in(file)
+
+    def _all_users_of(self, library: re.Pattern[str]) -> list[str]:
+        externals = (node for node in self.view.nodes("kind = 'external'") if library.match(node.qualname))
+        return [edge.source for node in externals for edge in self.view.into(node.id, EdgeKind.CALLS, EdgeKind.EXTENDS)]
+
+    def holder(self, file: str, line: int, source: str) -> str:
+        """In Python the file owns a top-level assignment, but only the variable's users get the value."""
+        if source != file or not file.endswith(".py"):
+            return source
+        variables = self.view.nodes("file = ? AND kind = 'variable' AND ? BETWEEN start_line AND end_line", file, line)
+        return (
+            variables[0].id
+            if variables and self.view.into(variables[0].id, EdgeKind.REFERENCES, EdgeKind.CALLS)
+            else source
+        )
+
+    @property
+    def programs(self) -> Hub:
+        return self._hubs.to_all(Why.PROGRAMS, lambda: self._users_of(_STARTS))
+
+    @property
+    def followers(self) -> Hub:
+        return self._hubs.to_all(Why.REDIRECTS, lambda: (self.user_at(*line) for line in followers_in(self.view.meta)))
+
+    def is_plainly_loaded(self, node: Node) -> bool:
+        """Whether no framework or page may load its file unseen."""
+        return self.takers is not None and node.language in ("python", "go") and node.language not in self._framed
+
+    def loaders_of(self, file: Node) -> Hub | None:
+        """The tests in whose run a file may be loaded, where that is known."""
+        if not self.is_plainly_loaded(file):
+            return None
+
+        def places() -> Iterator[Place]:
+            yield from self.cases.by_file.get(file.id, ())
+            yield from [self.takers_of(file)] * (file.language == "python")
+            yield from [self.programs] * bool(self.view.count("nodes", "file = ? AND entry != ''", file.id))
+            yield from [EVERYTHING] * (file.id in self._plug_ins)
+            yield from (self._to_loaders(place) for place, _ in self.from_file(file))
+
+        return self._hubs.to_all((Why.IMPORTS, "loaders", file.id), places)
+
+    def _to_loaders(self, place: Place) -> Place:
+        if isinstance(place, Hub):
+            return self._hubs.to_all(("loaders", place), lambda: (self._to_loaders(one) for one, _ in place.leads()))
+        return (self.loaders_of(self.view.node(place)) if place in self.view.files else None) or place
+
+    @cached_property
+    def _plug_ins(self) -> set[str]:
+        """A manifest names these for some other program to load."""
+        return {node.file for node in self.view.nodes("implicit GLOB ?", f"{reasons.ENTRY}:*") if not node.entry}
+
+    @cached_property
+    def _framed(self) -> set[str]:
+        return self.view.applications - {"go"} | ({"python"} if "Django" in self.view.frameworks else set())

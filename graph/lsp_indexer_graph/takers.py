@@ -1,0 +1,28 @@
+"""The places that come by code without naming it: they take a module as a value, or follow a redirect."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+ANY_MODULE = ""  # what an import of an unknown name takes
+
+
+class Line(NamedTuple):
+    file: str
+    number: int  # 0 for somewhere in the file
+
+
+Takers = dict[str, list[Line]]  # by the module's file
+
+
+def takers_in(meta: Mapping[str, str]) -> Takers | None:
+    """None for a graph from a release that stored none."""
+    if "takers" not in meta:
+        return None
+    return {path: list(map(Line._make, lines)) for path, lines in json.loads(meta["takers"]).items()}
+
+
+def followers_in(meta: Mapping[str, str]) -> list[Line]:
+    return list(map(Line._make, json.loads(meta.get("followers") or "[]")))
