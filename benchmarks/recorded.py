@@ -5,9 +5,10 @@
 Each checkout must be clean, with its dependencies installed: for Python in `venv` beside it, with pytest-testmon.
 It is moved through its history, and then put back.
 
-Each commit is chosen for by the record of the one before, and is then recorded. Its ideal is the tests that it changed,
-that enter a function which it changed, or that fail anew. A fault makes one function throw as it starts. Its ideal is
-the tests that entered that function, and any other that fails. A test of the ideal that is not chosen is a miss.
+Each commit is chosen for by the record of the one before, and is then recorded. Its ideal is the tests that enter a
+function which it changed, or that fail anew. A fault makes one function throw as it starts. Its ideal is the tests that
+entered that function, and any other that fails. A change is a miss if a test that fails is not chosen, and short if any
+test of the ideal is not.
 """
 
 from __future__ import annotations
@@ -42,6 +43,7 @@ class Trial(NamedTuple):
     name: str
     suite: set[str]
     ideal: set[str]
+    failed: set[str]
     ours: set[str]
     peers: set[str]
 
@@ -75,7 +77,7 @@ def commits(runner: Runner, count: int) -> Iterator[Trial]:
         now = runner.run(traced=True)
         functions = {one["id"] for one in changes if one["kind"] in ("function", "method")}
         failed = now.failed - before.failed
-        yield Trial(commit[:8], now.ran, entering(runner, functions) & now.ran | failed, ours, peers)
+        yield Trial(commit[:8], now.ran, entering(runner, functions) & now.ran | failed, failed, ours, peers)
         before = now
 
 
@@ -105,7 +107,7 @@ def faults(runner: Runner, count: int) -> Iterator[Trial]:
         failed = runner.run(sorted(doubtful)).failed & doubtful if doubtful else set()
         git(code, "checkout", "-q", node.file)
         failed -= runner.run(sorted(doubtful)).failed if failed else set()  # some tests need others to run first
-        yield Trial(node.id, clean.ran, ideal | failed, ours, peers)
+        yield Trial(node.id, clean.ran, ideal | failed, failed, ours, peers)
 
 
 def slowdown(runner: Runner) -> float:
@@ -128,10 +130,11 @@ def report(runner: Runner, what: str, found: Iterator[Trial], is_verbose: bool) 
 
     def figures(of: str) -> list[str]:
         share = sum(len(getattr(one, of) & one.suite) / len(one.suite) for one in trials) / len(trials)
-        return [f"{share:.1%}", str(sum(not one.ideal <= getattr(one, of) for one in trials))]
+        return [f"{share:.1%}", str(sum(not one.failed <= getattr(one, of) for one in trials))]
 
     theirs = [runner.peer, *figures("peers")] if runner.peer else [""] * 3
-    common.row(runner.code.parent.name, f"{len(trials)} {what}", figures("ideal")[0], *figures("ours"), *theirs)
+    short = sum(not one.ideal <= one.ours for one in trials)
+    common.row(runner.code.parent.name, f"{len(trials)} {what}", figures("ideal")[0], *figures("ours"), short, *theirs)
 
 
 def main() -> None:
@@ -142,7 +145,7 @@ def main() -> None:
     parser.add_argument("--slowdown", action="store_true", help="time a recorded run against a plain one instead")
     parser.add_argument("-v", "--verbose", action="store_true", help="print each trial")
     options = parser.parse_args()
-    common.row("Project", "Changes", "Ideal", "We run", "With a miss", "Peer", "It runs", "With a miss")
+    common.row("Project", "Changes", "Ideal", "We run", "Misses", "Short", "Peer", "It runs", "It misses")
     for code in map(Path.resolve, options.checkouts):
         for what, measure, count in (("faults", faults, options.faults), ("commits", commits, options.commits)):
             with put_back(code), TemporaryDirectory() as scratch:

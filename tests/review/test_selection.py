@@ -217,3 +217,35 @@ def test_a_request_reaches_another_route_only_by_following_a_redirect(root):
         "test_new": "calls",
         "test_followed": "tests that follow a redirect",
     }
+
+
+IMPORTING = """
+-- other.py --
+def more(): ...
+-- lib.py --
+import json
+def edited(): ...
+def kept(): json.dumps(1)
+-- test_lib.py --
+import lib
+def test_idle(): ...
+def test_edited(): lib.edited()
+def test_kept(): lib.kept()
+"""
+
+
+@pytest.mark.parametrize(
+    ("imports", "body", "wanted"),
+    [
+        ("import json, os", "os.getcwd()", ["test_lib.py::test_edited"]),
+        ("import json, other", "other.more()", ["test_lib.py"]),
+        ("import os", "os.getcwd()", ["test_lib.py"]),
+        ("import json  # to write", "...", ["test_lib.py::test_idle"]),
+    ],
+    ids=["for the edit", "of the project", "still needed", "nothing but a comment"],
+)
+def test_an_import_counts_with_the_code_that_uses_it(root, imports, body, wanted):
+    projects.commit(projects.write(root, IMPORTING))
+    lsp_indexer.index(root, precise=True, servers=["ty"])
+    projects.write(root, {"lib.py": f"{imports}\ndef edited(): {body}\ndef kept(): json.dumps(1)\n"})
+    assert ids(lsp_indexer.Change(root, update=True).tests().result["tests"]) == wanted

@@ -269,3 +269,15 @@ def test_tests_that_run_a_copy_of_the_code(root):
         copy = projects.write(root.parent / folder, {"lib.py": files["src/lib.py"]})
         assert trace(root, *PYTEST, env={"PYTHONPATH": str(copy)}).returncode == 0
         assert after(root, "src/lib.py", "return 2", "return 0") == wanted
+
+
+def test_what_a_test_file_makes_as_it_loads_is_for_its_own_tests(root):
+    head = "from lib import handle\n"
+    files = {
+        "lib.py": projects.split(CLASSES)[1]["lib.py"],
+        "test_a.py": f"{head}READY = handle('prepared')\ndef test_ready(): assert READY\n",
+        "test_b.py": f"{head}def test_add(): handle('add')\ndef test_drop(): handle('drop')\n",
+    }
+    assert trace(indexed(root, files | {".gitignore": "__pycache__"}), *PYTEST).returncode == 0
+    assert after(root, "lib.py", "return 3", "return 0") == {"ready"}
+    assert after(root, "lib.py", "os\ndef add(): return 1", "os, re\ndef add(): return re") == {"add"}

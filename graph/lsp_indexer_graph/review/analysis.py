@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..drift import Drift, stale_count
@@ -18,6 +18,7 @@ from ..view import Node, View
 from . import risk
 from .breakage import Breakage
 from .diff import Comparison
+from .imports import only_reimported
 from .inputs import Forced, needs_of_change, standing
 from .narrowing import Narrowing
 from .reports import Diff, Review, Risk, Tests
@@ -107,21 +108,21 @@ def _unread(selector: Selector, seeds: list[str]) -> list[Gap]:
     return list(selector.finder.unread(records if seeds else (), selector.finder.stale))
 
 
-def _narrowing(selector: Selector, file: RecordFile | None) -> Narrowing | None:
-    return Narrowing(selector, file.load()) if file and file.exists() else None
+def _narrowing(selector: Selector, file: RecordFile | None, alike: Iterable[Node] = ()) -> Narrowing | None:
+    return Narrowing(selector, file.load(), alike) if file and file.exists() else None
 
 
-def _tests(sides: Sides, selector: Selector, seeds: list[str], limit: int) -> Tests:
-    needs = needs_of_change(sides, selector)
-    return tests_for(
-        selector, list(dict.fromkeys([*seeds, *needs.seeds])), limit, needs.forced, _narrowing(selector, sides.record)
-    )
+def _tests(sides: Sides, comparison: Comparison, selector: Selector, seeds: list[str], limit: int) -> Tests:
+    needs, quiet = needs_of_change(sides, selector), only_reimported(sides, comparison)
+    seeds = list(dict.fromkeys([*(seed for seed in seeds if seed not in quiet), *needs.seeds]))
+    narrowing = _narrowing(selector, sides.record, map(sides.base.node, quiet))
+    return tests_for(selector, seeds, limit, needs.forced, narrowing, loaded=sorted(quiet))
 
 
 def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:
     comparison, selector = Comparison(sides.base, sides.head), Selector(sides.head, None)
     seeds = _seeds(comparison)
-    result = _tests(sides, selector, seeds, limit)
+    result = _tests(sides, comparison, selector, seeds, limit)
     return answer(
         result, [*cuts(result, limit), *_side_gaps(sides, comparison), *_unread(selector, seeds)], sides.stale, limit
     )
@@ -185,7 +186,7 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     entries = entry_points(head, map(head.node, (*present, *found.reached))) + entry_points(sides.base, gone)
     lists: dict[str, Any] = {"entries": entries, **changes, "affected": affected, "untested": bare}
     lists |= {f"{name}_total": len(lists[name]) for name in ("entries", "affected", "untested")}
-    lists = _capped(lists | _tests(sides, selector, seeds, 0), limit)
+    lists = _capped(lists | _tests(sides, comparison, selector, seeds, 0), limit)
 
     side_gaps = _side_gaps(sides, comparison)
     gaps = [*cuts(lists, limit), *side_gaps, *breakage.gaps, *walk_gaps(head, None, found)]

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, language_group
 from ..queries.hops import incoming
-from ..tracing.record import Call, Record, hashes_in
+from ..tracing.record import Call, Hashes, Record, hashes_in
 from ..view import Node
 from .hubs import EVERYTHING, Place
 from .selection import Selector
@@ -22,7 +22,9 @@ _CACHE = re.compile(r"cache(?!d_property)|memo(?!ry)|once|lazy|singleton", re.IG
 
 
 class Narrowing:
-    def __init__(self, selector: Selector, record: Record) -> None:
+    def __init__(self, selector: Selector, record: Record, alike: Iterable[Node] = ()) -> None:
+        """`alike` has earlier versions of symbols that do what today's do."""
+        self._alike = {node.id: Hashes(node.signature_hash, node.body_hash) for node in alike}
         self._selector, self._view, self._record = selector, selector.view, record
         self._entering: dict[str, set[str]] = defaultdict(set)
         for case, run in record.runs.items():
@@ -38,7 +40,9 @@ class Narrowing:
         record, now = self._record, hashes_in(self._view)
         if record.manifests != self._view.manifests():
             return set()
-        changed = [one for one, hashes in now.items() if record.symbols.get(one) != hashes]
+        changed = [
+            one for one, hashes in now.items() if record.symbols.get(one) not in (hashes, self._alike.get(one, hashes))
+        ]
         gone = record.symbols.keys() - now.keys()
         # What ran on import may have left anything behind, and now there are no leads from it.
         changed += [path for one in gone & record.outside if (path := one.partition("::")[0]) in now]

@@ -65,8 +65,15 @@ def untested(view: View, nodes: Iterable[Node]) -> list[Node]:
 
 
 def tests_for(
-    selector: Selector, seeds: list[str], limit: int, forced: Sequence[Forced] = (), narrowing: Narrowing | None = None
+    selector: Selector,
+    seeds: list[str],
+    limit: int,
+    forced: Sequence[Forced] = (),
+    narrowing: Narrowing | None = None,
+    *,
+    loaded: Sequence[str] = (),
 ) -> Tests:
+    """For each file of `loaded`, one test that loads it is enough."""
     view, cases = selector.view, selector.cases.by_file
     chosen: dict[str, Why | str] = {**selector.select(seeds)}
     every = dict.fromkeys(case for found in cases.values() for case in found)
@@ -77,6 +84,9 @@ def tests_for(
         chosen |= dict.fromkeys(recorded, Why.CALLS)
     for one in forced:
         chosen = {case: one.why for case in (every if one.cases is None else one.cases) if case in every} | chosen
+    for loading in (selector.select([path]) for path in loaded):
+        if loading and chosen.keys().isdisjoint(loading):
+            chosen[next(iter(loading))] = Why.IMPORTS
     is_forced = any(one.cases is None for one in forced)
     tests: list[SelectedTest] = []
     for file, found in cases.items():

@@ -19,7 +19,7 @@ from lsp_indexer_graph.review.cases import Cases
 from lsp_indexer_graph.tracing.record import Call, Run
 from lsp_indexer_graph.view import Node, View
 
-OUTSIDE = ""  # the span of all that runs in no test
+from .python_recorder import IMPORT, OUTSIDE
 
 
 class _Code(NamedTuple):
@@ -77,6 +77,7 @@ class Logs:
         self._blind: set[str] = set()
         self._of_scripts: set[str] = set()
         self._tests: list[_Line] = []
+        self._by_file = Cases(view).by_file
         self.calls: set[Call] = set()
         for line in _lines(folder):
             if line.entered and (node := self._symbol(line.entered)):
@@ -89,7 +90,12 @@ class Logs:
             elif line.is_blind:
                 self._blind.add(line.span)
             elif line.test:
+                line.spans += [f"{IMPORT}{line.test.file}"] * self._stands_alone(line.test.file)
                 self._tests.append(line)
+
+    def _stands_alone(self, file: str) -> bool:
+        """What a test file makes as it loads is for its own tests, unless another file imports it."""
+        return file in self._by_file and not self._view.into(file, EdgeKind.IMPORTS)
 
     def _functions_in(self, file: str) -> list[Node]:
         return self._view.nodes("file = ? AND kind IN ('function', 'method')", file)
@@ -126,7 +132,7 @@ class Logs:
         return {symbol for span, symbols in self._spans.items() if span not in owned for symbol in symbols}
 
     def runs(self) -> dict[str, Run]:
-        by_file = Cases(self._view).by_file
+        by_file = self._by_file
         cases = {case for found in by_file.values() for case in found}
         lines: dict[str, list[_Line]] = defaultdict(list)
         entered, first, seen = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), dict[str, set[str]]()

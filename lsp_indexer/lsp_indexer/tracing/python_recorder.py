@@ -1,7 +1,7 @@
 """This is copied to `sitecustomize.py` on the path of the traced command, so each Python that it starts runs it.
 
 It imports nothing of ours, and is written for Python 3.8. It writes the lines that logs.py reads. Time is cut into
-spans: one for each test, one for each fixture that tests share, and the nameless one for imports and all the rest.
+spans: one for each test, one for each fixture that tests share, one for each import, and the nameless one for the rest.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from typing import Any
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 SPAN = "LSP_INDEXER_SPAN"
 OUTSIDE = ""
+IMPORT = "import "  # with a path after it, the span of what that module runs as it loads
 PATIENCE = 100  # a function that starts this often with no new caller is left alone until the next span
 _FINDER, _WATCHER = 3, 4  # the two ids for `sys.monitoring` that no kind of tool has a claim to
 
@@ -38,7 +39,7 @@ class Recorder:
         self._paths: dict[str, str | None] = {}
         self._codes: dict[int, CodeType] = {}  # equal code can be in two files, so each goes by its identity
         self._starts: dict[int, int] = {}
-        self._outside: set[int] = set()
+        self._outside: set[tuple[int, str]] = set()
         self._calls: set[tuple[int, int, int]] = set()
         self._imports: list[FrameType] = []
         self._resting: list[CodeType] = []
@@ -106,9 +107,9 @@ class Recorder:
             self._imports.append(frame)
             self._wake()
         if self._imports and self._is_importing(frame):
-            if key not in self._outside:
-                self._outside.add(key)
-                self._entered(OUTSIDE, code)
+            if (key, module := self._imports[-1].f_code.co_filename) not in self._outside:
+                self._outside.add((key, module))
+                self._entered(f"{IMPORT}{self._paths[module]}", code)
         elif key not in self._starts:
             self._entered(self.span, code)
             self._starts[key] = 0
