@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from functools import cached_property, partial
 
 from lsp_indexer_graph.model import NodeKind, Role, Via
@@ -63,20 +64,33 @@ class Constraints(Operands):
         self.stores = {}
         for site in scan.uses:
             self._use(site)
-        self.calls = [self._call(site) for site in scan.calls]
+        self.calls = []
+        for number, site in enumerate(scan.calls):
+            first = self.joined.get(number, number)
+            self.calls.append(self._call(site) if first == number else self.calls[first])
 
     def finish(self) -> None:
         """Once it is known whose results are used, by this file or by another's conventions."""
-        for site in self.scan.calls:
-            self.of(site.expr)
+        sides: dict[int, tuple[list[Var], list[Var]]] = defaultdict(lambda: ([], []))
+        for number, site in enumerate(self.scan.calls):
+            operand = self.of(site.expr)
+            if number in self.joined:
+                left, right = sides[self.joined[number]]
+                left.append(operand)
+                right.append(self.of(site.args[0]))
         while self.put_off:
             expr, var = self.put_off.pop()
             self.network.flow(self.of(expr), var)
         for number in self._patched():
             self.calls[number].patched = True
         for number, (site, call) in enumerate(zip(self.scan.calls, self.calls, strict=True)):
-            call.result = self.results.get(number)
-            self._begin(site, call)
+            if number in sides:
+                left, right = map(self.network.union, sides[number])
+                call.result, call.args = self.results.get(number), (right,)
+                self._operator(site, call, left)
+            elif number not in self.joined:
+                call.result = self.results.get(number)
+                self._begin(site, call)
 
     def _define(self, symbol: Def) -> None:
         flow = self.network.flow

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 from lsp_indexer_graph.model import NodeKind
 
 from ..scan import scopes, terms
-from ..scan.facts import CALL, IMPLICIT, MODULE, NOWHERE, Binding, Def, Site, Way
+from ..scan.facts import CALL, IMPLICIT, MODULE, NOWHERE, Binding, Def, Note, Scan, Site, Way
 from ..scan.terms import Expr, Term
 from .frames import has_members
 from .library import Application
@@ -23,6 +24,8 @@ from .types import Type
 from .values import Box, Instance, LibraryObject
 
 _Kind = TypeVar("_Kind", bound=Term)
+_OPERATORS = (Note.OPERATOR, Note.COMPARISON)
+_FEW_OPERATORS = 2
 _DEEPEST = 200  # of names that are bound to names, before the rest is put off
 
 
@@ -34,12 +37,21 @@ class Written(NamedTuple):
     position: int
 
 
+def _joined(scan: Scan) -> dict[int, int]:
+    """A function that uses one operator many times is solved as if it used it once, on all the operands."""
+    groups: dict[tuple[int, str, Note], list[int]] = defaultdict(list)
+    for number, site in enumerate(scan.calls):
+        if site.note in _OPERATORS and site.name and len(site.args) == 1:
+            groups[site.owner, site.name, site.note].append(number)
+    return {number: group[0] for group in groups.values() if len(group) > _FEW_OPERATORS for number in group}
+
+
 class Operands:
     """The variable of each term. A term that only repeats another's value shares its variable."""
 
     rules: ClassVar[dict[type[Term], Callable[[Any, Any], Var]]]
 
-    def __init__(self, unit: Unit, lookups: Lookups) -> None:
+    def __init__(self, unit: Unit, lookups: Lookups, *, joins_operators: bool = False) -> None:
         self.unit = unit
         self.scan = unit.scan
         self.lookups = lookups
@@ -51,6 +63,7 @@ class Operands:
         self.boxes = lookups.members.boxes
         self.pool = lookups.pool
         self.results: dict[int, Var] = {}  # of the calls whose result is used
+        self.joined = _joined(unit.scan) if joins_operators else {}  # for each such site, the first of its kind
         self.written: list[Written] = []
         self.unwritten: list[tuple[terms.Made, terms.Entry]] = []  # the entries that name no field
         self.put_off: list[tuple[Expr, Var]] = []
@@ -148,7 +161,8 @@ class Operands:
         return self.frames.bare(symbol) if term.bare else self.frames.value(symbol)
 
     def _result(self, term: terms.Result) -> Var:
-        return self.results.setdefault(term.site, Var())
+        number = self.joined.get(term.site, term.site)
+        return self.results.get(number) or self.results.setdefault(number, Var())
 
     def _this(self, term: terms.This) -> Var:
         cls = self.scan.defs[term.cls]

@@ -32,6 +32,7 @@ from .types import Types
 from .values import Made, Pool
 
 _LARGE = 50_000  # calls and operators. Time grows with their number times the bounds, so beyond it these are lower
+_HUGE = 150_000  # operators. Beyond it, each function's uses of one operator are solved together
 
 
 def solve(
@@ -82,7 +83,8 @@ class Solution:
         self.handed_over: dict[Def, str] = {}
 
     def constrain(self, units: list[Unit]) -> None:
-        self.files = {unit: Constraints(unit, self.lookups) for unit in units}
+        is_huge = sum(site.note is Note.OPERATOR for unit in units for site in unit.scan.calls) > _HUGE
+        self.files = {unit: Constraints(unit, self.lookups, joins_operators=is_huge) for unit in units}
         conventions = Conventions(self.lookups, self.overrides)
         for unit in units:
             conventions.of_file(unit)

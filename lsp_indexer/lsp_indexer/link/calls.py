@@ -11,14 +11,14 @@ from lsp_indexer_graph.model import Confidence, EdgeKind, NodeKind, Openness, Ro
 from ..flow.constraints import Constraints
 from ..flow.frames import is_function
 from ..flow.names import VARIABLE, Library, Meanings, Unit, definitions
-from ..flow.network import Value
+from ..flow.network import Exit, Value
 from ..flow.overrides import is_structural
 from ..flow.program import Objects, Program
 from ..flow.solver import Solution
 from ..flow.traces import Call, Hit
 from ..flow.values import Box, Definition, Instance, LibraryName, LibraryObject, Parent, Text
 from ..scan import scopes
-from ..scan.facts import CALL, Def, Note, Site, Trait
+from ..scan.facts import CALL, Def, Note, Site, Trait, Way
 from ..scan.terms import Attr, Expr, Imported, Name, Super
 from .findings import FEW, NOTHING, Findings, Resolution, SiteClass, Target
 from .reasons import why_unresolved
@@ -28,6 +28,7 @@ _CALLS = EdgeKind.CALLS
 _GUESSED = "its targets are inferred, and it may have others"
 _FEW_PASSED = 2  # guesses that callers pass. Their calls are not told apart, so more are likely to be mixed up
 _FEW_TYPES = 4  # of a receiver with no declared type. More come from calls that are not told apart
+_MOST_BELOW = 64  # subclasses that get an edge from a call such as `type(self)()`
 _HOLDERS = (NodeKind.VARIABLE, NodeKind.FIELD)
 
 
@@ -53,14 +54,17 @@ def _is_holder(symbol: Def) -> bool:
 class CallLinker:
     """For the sites of one file."""
 
-    def __init__(self, solution: Solution, file: Constraints) -> None:
+    def __init__(self, solution: Solution, file: Constraints, made_widely: dict[Def, Exit]) -> None:
+        """`made_widely` is given the first call of each class that may make too many subclasses to list."""
+        self._made_widely = made_widely
+        self._position = 0
         self.solution = solution
         self.program = solution.program
         self.file = file
         self.unit = file.unit
 
     def resolve(self, site: Site, call: Call, found: Findings) -> Resolution:
-        own = [hit for hit in found.hits if hit.via is None]
+        self._position, own = site.position, [hit for hit in found.hits if hit.via is None]
         indirect = self.indirect([hit for hit in found.hits if hit.via is not None], own)
         indirect += [Target(n.symbol.id, EdgeKind.REFERENCES, _INFERRED, n.via) for n in found.named]
         if site.kind is not CALL:
@@ -91,6 +95,8 @@ class CallLinker:
             for hit in hits
             if not (hit.via is Via.DECORATOR and (hit.symbol in dispatched or hit.symbol in virtual))
         ]
+        if len(hits) > FEW and all(hit.via in (Via.OPERATOR, Via.DECORATOR) for hit in hits):
+            hits = self._distinct(hits)
         counts = Counter(via for via, _ in {(hit.via, hit.symbol) for hit in hits})
         crowded = {via for via, count in counts.items() if count > (_FEW_PASSED if via is Via.FOR else FEW)}
         is_wide = len({hit.symbol for hit in own}) > FEW
@@ -120,6 +126,9 @@ class CallLinker:
                 )
             ]
         below = () if hit.exact else self.program.descendants.get(symbol, ())
+        if len(below) > _MOST_BELOW:
+            below, exit = (), Exit(self.unit.scan.path, self._position, Way.MADE)
+            self._made_widely[symbol] = min(exit, self._made_widely.get(symbol, exit))
         return [
             Target(symbol.id, _CALLS, confidence, via, True),
             *(Target(c.id, _CALLS, _AMBIGUOUS, via, True) for c in below),

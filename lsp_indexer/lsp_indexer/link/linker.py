@@ -28,7 +28,7 @@ from ..flow.names import VARIABLE, Unit, definitions
 from ..flow.network import Exit, Var
 from ..flow.program import IF_HELD
 from ..flow.solver import Solution
-from ..flow.traces import Hit, Search
+from ..flow.traces import Call, Hit, Search
 from ..flow.values import LibraryName, Unknown
 from ..scan.facts import CALL, CODE, END, MODULE, NOWHERE, Def, Note, Scan, Site, Trait
 from ..scan.terms import Imported, Name
@@ -102,12 +102,15 @@ class Linker:
         self._origins = Origins(self.program)
         # Generators and coroutines whose result some caller keeps or hands on.
         self._resumed_elsewhere: set[Def] = set()
+        self._made_widely: dict[Def, Exit] = {}
 
     def link_all(self) -> Iterator[tuple[Unit, Linked]]:
         escaped = exits.escaped(self.solution.outside)
         linked = {
             unit: self._link(unit, self.solution.overrides.edges.pop(unit, {}).values()) for unit in self.solution.files
         }
+        for base, exit in sorted(self._made_widely.items(), key=lambda pair: pair[1]):
+            escaped = dict.fromkeys(self.program.descendants[base], exit) | escaped
         for unit, found in linked.items():
             symbols = (declared(unit.scan, d) for d in _in_order(unit))
             described = (self._described(d, s, escaped) for d, s in zip(_in_order(unit), symbols, strict=True))
@@ -128,13 +131,19 @@ class Linker:
 
     def _link(self, unit: Unit, hierarchy: Iterable[Edge]) -> Linked:
         scan, program, solved = unit.scan, self.program, self.solution.files[unit]
-        file, calls = _File(scan), CallLinker(self.solution, solved)
+        file, calls = _File(scan), CallLinker(self.solution, solved, self._made_widely)
         notes = ShapeNotes(self.solution, solved)
+        joined: dict[Call, Resolution] = {}
         for site, call in zip(scan.calls, solved.calls, strict=True):
             if site.kind is not CALL and not call.trace.events:
                 continue
+            if call.site is not site and call in joined:
+                file.add(site, joined[call])
+                continue
             found = findings(self.solution, call.trace)
             file.add(site, resolution := calls.resolve(site, call, found), self._range(solved, site))
+            if solved.joined:
+                joined[call] = resolution
             notes.add(site, resolution)
             self._doubt_answer(file, solved, site, resolution)
             for search in set(found.searches):

@@ -106,6 +106,7 @@ class Way(StrEnum):
     RETURNED = "is returned to a caller that is not known"
     LOADED = "is in a module that a computed import may load"
     BASE = "is in a class whose base is not known"
+    MADE = "is one of many classes that this call may make"
     INSIDE = reasons.INSIDE
     CROWDED = reasons.CROWDED
 
