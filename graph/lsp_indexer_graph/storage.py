@@ -17,7 +17,7 @@ from .view import View
 if TYPE_CHECKING:
     from .graphml_writer import Rendered
 
-CACHE_VERSION = 5
+CACHE_VERSION = 6
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, cached_property
+from sys import intern
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .model import (
@@ -83,7 +84,7 @@ _node_kind, _role, _openness = cache(NodeKind), cache(Role), cache(Openness)
 _edge_kind, _confidence, _via = cache(EdgeKind), cache(Confidence), cache(Via)
 _entry_kind = cache(EntryKind)
 _Row = tuple[Any, ...]
-_Edges = dict[str, dict[EdgeKind, list[Edge]]]
+_Edges = dict[tuple[str, EdgeKind], tuple[Edge, ...]]
 
 
 def _node(row: _Row) -> Node:
@@ -105,7 +106,7 @@ def _node(row: _Row) -> Node:
 
 def _edge(row: _Row) -> Edge:
     source, target, kind, confidence, via, lines, direct = row
-    return Edge(source, target, _edge_kind(kind), _confidence(confidence), _via(via), lines, bool(direct))
+    return Edge._make((source, target, _edge_kind(kind), _confidence(confidence), _via(via), lines, bool(direct)))
 
 
 def _opening(row: _Row) -> Opening:
@@ -246,17 +247,32 @@ class View:
         return self._edges(self._out_of, "source", node_id, kinds)
 
     def _edges(self, memo: _Edges, end: str, node_id: str, kinds: tuple[EdgeKind, ...]) -> list[Edge]:
-        if (by_kind := memo.get(node_id)) is None:
-            by_kind = memo[node_id] = {}
-            for edge in map(_edge, sorted(self.db.execute(f"SELECT * FROM edges WHERE {end} = ?", (node_id,)))):
-                by_kind.setdefault(edge.kind, []).append(edge)
-        found = (
-            [edge for kind in kinds for edge in by_kind.get(kind, ())] if kinds[1:] else [*by_kind.get(kinds[0], ())]
-        )
+        found: list[Edge] = []
+        for kind in kinds:
+            if (edges := memo.get(key := (node_id, kind))) is None:
+                rows = self.db.execute(f"SELECT * FROM edges WHERE {end} = ? AND kind = ?", key).fetchall()
+                edges = memo[key] = tuple(map(_edge, sorted(rows)))
+            found += edges
         return sorted(found) if kinds[1:] else found
 
+    def into_from_new(self, node_id: str, known: Container[str], kinds: tuple[EdgeKind, ...]) -> list[Edge]:
+        """For a walk, which has met most of the sources already and will not come back."""
+        query = f"SELECT source, rowid FROM edges WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))})"
+        fresh = [number for source, number in self.db.execute(query, (node_id, *kinds)) if source not in known]
+        rows = self.db.execute(f"SELECT * FROM edges WHERE rowid IN ({str(fresh)[1:-1]})") if fresh else ()
+        return list(map(_edge, sorted(rows)))
+
+    def plain_callers(self, node_id: str, unusual: tuple[Via, ...]) -> tuple[list[str], list[Edge]]:
+        """The sources of its calls; and in their place the whole edge, where its `via` is one of these."""
+        query = "SELECT source, via, rowid FROM edges WHERE target = ? AND kind = 'calls'"
+        rows = sorted(self.db.execute(query, (node_id,)))
+        others = [number for _, via, number in rows if via in unusual]
+        edges = self.db.execute(f"SELECT * FROM edges WHERE rowid IN ({str(others)[1:-1]})") if others else ()
+        return [intern(source) for source, via, _ in rows if via not in unusual], list(map(_edge, sorted(edges)))
+
     def parent(self, node_id: str) -> Node | None:
-        return next((self.node(edge.source) for edge in self.into(node_id, EdgeKind.CONTAINS)), None)
+        holders = self.into(node_id, EdgeKind.CONTAINS)
+        return self.node(holders[0].source) if holders else None
 
     def owner_at(self, path: str, line: int) -> Node | None:
         """The innermost symbol that owns the code on a line, else its file. Fields and Python's variables own none."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ..model import HELD, EdgeKind, language_group
+from ..model import HELD, EdgeKind, NodeKind, language_group
 from ..reports import GapKind, gap
 from ..view import Node, Opening, View
 from .common import Common
@@ -29,6 +29,7 @@ class Lookups:
         groups: dict[Opening, list[Opening]] = defaultdict(list)
         for site in view.openings("kind = 'reflection'"):
             groups[site._replace(file="", owner="", line=0, reason="")].append(site)
+        self._searched, self._bases = {site.within for site in groups}, cache(self._searched_bases)
         self._by_name: dict[str, list[Alike]] = defaultdict(list)
         self._by_place: dict[str, list[Alike]] = defaultdict(list)  # those whose names have a computed part
         for site, sites in groups.items():
@@ -45,11 +46,18 @@ class Lookups:
 
     def _places_of(self, owner: Node) -> dict[str, None]:
         """What a lookup can be within, and find a member of `owner`."""
-        view, folders = self._view, owner.file.split("/")[:-1]
-        below = [owner.id, *related(view, owner.id, EdgeKind.EXTENDS, upward=False)]
-        above = (base for child in below for base in related(view, child, EdgeKind.EXTENDS, upward=True))
+        folders = owner.file.split("/")[:-1]
+        below, above = self._family(owner.id) if owner.kind is not NodeKind.FILE else ([owner.id], [])
         around = ("/".join(folders[:end]) + "/" for end in range(1, len(folders) + 1))
         return dict.fromkeys((HELD, "", *around, *below, *above))
+
+    def _family(self, cls: str) -> tuple[list[str], list[str]]:
+        """The classes below it that some lookup searches, and the same of the bases of all below it."""
+        below = [cls, *related(self._view, cls, EdgeKind.EXTENDS, upward=False)]
+        return [one for one in below if one in self._searched], [base for one in below for base in self._bases(one)]
+
+    def _searched_bases(self, cls: str) -> list[str]:
+        return [base for base in related(self._view, cls, EdgeKind.EXTENDS, upward=True) if base in self._searched]
 
     def _patterns_for(self, owner: Node) -> list[tuple[Alike, re.Pattern[str] | None]]:
         found = (alike for place in self._places(owner) for alike in self._by_place.get(place, ()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from ..model import ACCESSES, Confidence, Edge, EdgeKind, Role, Via, plain
@@ -63,13 +63,22 @@ def related(view: View, node_id: str, kind: EdgeKind, *, upward: bool) -> list[s
     return found[1:]
 
 
-def incoming(view: View, node_id: str, *kinds: EdgeKind, spent: set[str] | None = None) -> list[Hop]:
-    """A walk keeps in `spent` the overridden methods whose users it has, so that no other override repeats them."""
-    hops = direct(view, node_id, *kinds)
+def incoming(
+    view: View, node_id: str, *kinds: EdgeKind, spent: set[str] | None = None, known: Container[str] | None = None
+) -> list[Hop]:
+    """A walk keeps in `spent` the overridden methods whose users it has, so that no other override repeats them.
+
+    It gets no hops from the sources that are `known`.
+    """
+
+    def edges(target: str) -> list[Edge]:
+        return view.into(target, *kinds) if known is None else view.into_from_new(target, known, kinds)
+
     bases = [base for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True) if base not in (spent or ())]
     if spent is not None:
         spent.update(bases)
-    return _merged(hops + [hop for base in bases for hop in dispatched(view, base, node_id, *kinds)])
+    virtual = [_dispatched(edge, node_id) for base in bases for edge in edges(base) if _virtual(edge)]
+    return _merged([*map(hop_of, edges(node_id)), *virtual])
 
 
 def unrecorded(node_id: str) -> list[Edge]:
@@ -77,11 +86,11 @@ def unrecorded(node_id: str) -> list[Edge]:
 
 
 def as_hops(edges: list[Edge]) -> list[Hop]:
-    return _merged(list(map(_plain, edges)))
+    return _merged(list(map(hop_of, edges)))
 
 
 def direct(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
-    return [_plain(edge) for edge in view.into(node_id, *kinds)]
+    return [hop_of(edge) for edge in view.into(node_id, *kinds)]
 
 
 def dispatched(view: View, base: str, override: str, *kinds: EdgeKind) -> list[Hop]:
@@ -91,7 +100,7 @@ def dispatched(view: View, base: str, override: str, *kinds: EdgeKind) -> list[H
 def outgoing(view: View, node_id: str, *kinds: EdgeKind) -> list[Hop]:
     hops: list[Hop] = []
     for edge in view.out_of(node_id, *kinds):
-        hops.append(_plain(edge))
+        hops.append(hop_of(edge))
         if _virtual(edge):
             hops += [
                 _dispatched(edge, override) for override in related(view, edge.target, EdgeKind.OVERRIDES, upward=False)
@@ -112,13 +121,13 @@ def _virtual(edge: Edge) -> bool:
     return edge.kind in (EdgeKind.CALLS, EdgeKind.REFERENCES) and not edge.direct
 
 
-def _plain(edge: Edge) -> Hop:
+def hop_of(edge: Edge) -> Hop:
     return Hop(edge.source, edge.target, edge.kind, tuple(map(int, edge.lines.split())), edge.confidence, edge.via)
 
 
 def _dispatched(edge: Edge, override: str) -> Hop:
     confidence = Confidence.AMBIGUOUS if edge.confidence == Confidence.AMBIGUOUS else Confidence.INFERRED
-    return _plain(edge)._replace(target=override, confidence=confidence, via=Via.DISPATCH, dispatch=edge.target)
+    return hop_of(edge)._replace(target=override, confidence=confidence, via=Via.DISPATCH, dispatch=edge.target)
 
 
 def _merged(hops: list[Hop]) -> list[Hop]:

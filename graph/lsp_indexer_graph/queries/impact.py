@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from .. import reasons
@@ -31,8 +31,8 @@ def members(view: View, node: Node) -> list[str]:
     return found
 
 
-def dependants(view: View, node_id: str, spent: set[str] | None = None) -> Iterator[Hop]:
-    hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, spent=spent)
+def dependants(view: View, node_id: str, spent: set[str], known: Container[str]) -> Iterator[Hop]:
+    hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, spent=spent, known=known)
     yield from sorted(
         (hop for hop in hops if hop.via not in (Via.IMPORT, Via.LINK)), key=lambda hop: hop.edge != EdgeKind.CALLS
     )
@@ -71,7 +71,7 @@ def walk(
     while level or following:
         distance += 1
         for current in level:
-            hops = [*dependants(view, current, spent), *as_hops(recorded(current))]
+            hops = [*dependants(view, current, spent, queued), *as_hops(recorded(current))]
             if distance == 1:
                 hops += incoming(view, current, EdgeKind.IMPORTS)
             hops = [hop for hop in hops if hop.source not in queued]
@@ -174,7 +174,7 @@ def _shortest(view: View, source: str, target: str, kinds: tuple[EdgeKind, ...])
     for current in order:
         if source in onward:
             break
-        for hop in incoming(view, current, *kinds, spent=spent):
+        for hop in incoming(view, current, *kinds, spent=spent, known=onward):
             if hop.source not in onward and hop.via not in (Via.TYPE, Via.IMPORT, Via.LINK):
                 onward[hop.source] = hop
                 order.append(hop.source)

@@ -9,14 +9,14 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 from .. import reasons
 from ..model import FUNCTIONS, TEMPLATES, Edge, EdgeKind, EntryKind, NodeKind, Role, Via, language_group
 from ..queries.callbacks import is_passed, unnamed_passes
 from ..queries.common import Common
 from ..queries.gaps import GapFinder
-from ..queries.hops import Hop, direct, dispatched, related, value_uses
+from ..queries.hops import Hop, direct, dispatched, hop_of, related, value_uses
 from ..reports import Gap, GapKind
 from ..view import Node, View
 from .cases import Cases
@@ -25,6 +25,8 @@ from .loading import Loading
 
 _GAPS = {GapKind.UNRESOLVED: Why.UNRESOLVED, GapKind.REFLECTION: Why.LOOKUPS, GapKind.UNREAD: Why.UNREAD}
 _SILENT_USES = (Via.TYPE, Via.IMPORT, Via.EXPORT)
+_UNUSUAL_CALLS = (Via.CALLBACK, Via.FIXTURE, Via.HANDLER, Via.FOR)
+_ALL_CALLS = tuple(Via)
 _FOR_ANY_TEST = (EntryKind.MIGRATION, EntryKind.MIDDLEWARE)
 
 
@@ -54,7 +56,9 @@ class Leads:
 
     def _from_symbol(self, node: Node) -> Iterator[Lead]:
         view = self.view
-        parent, hops = view.parent(node.id), direct(view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES)
+        callers, edges = view.plain_callers(node.id, _ALL_CALLS if node.kind is NodeKind.CLASS else _UNUSUAL_CALLS)
+        yield from zip(callers, repeat(Why.CALLS))
+        parent, hops = view.parent(node.id), [*map(hop_of, edges), *direct(view, node.id, EdgeKind.REFERENCES)]
         if reasons.code(node.implicit) == reasons.FRAMEWORK and not node.kept:
             node = node._replace(implicit="")
         if node.kind is NodeKind.ENTRY:

@@ -114,7 +114,7 @@ class Narrowing:
         """The functions that may have called these in one test, and kept the result for another."""
         cases, order, seen, spent = self.entering(seeds), list(seeds), set(seeds), set[str]()
         for current in order:
-            for hop in incoming(self._view, current, EdgeKind.CALLS, spent=spent):
+            for hop in incoming(self._view, current, EdgeKind.CALLS, spent=spent, known=seen):
                 if hop.source not in seen and not cases.isdisjoint(self._entering.get(hop.source, ())):
                     seen.add(hop.source)
                     order.append(hop.source)

@@ -54,7 +54,7 @@ def untested(view: View, nodes: Iterable[Node]) -> list[Node]:
         for current in order:
             if view.node(current).test:
                 return True
-            hops = () if current in barren else dependants(view, current, spent)
+            hops = () if current in barren else dependants(view, current, spent, seen)
             fresh = {hop.source for hop in hops if hop.via != Via.TYPE and not is_passed(view, hop)} - seen
             seen |= fresh
             order += fresh
