@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from .errors import IndexerError
+from .graphml_writer import Span
 from .model import (
     Confidence,
     Coverage,
@@ -31,6 +32,7 @@ CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, sta
 CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
 CREATE TABLE open_sites (file TEXT, language_group, owner, name TEXT, line, kind, member, reason, within);
 CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts, shapes);
+CREATE TABLE spans (path TEXT, nodes_start, nodes_end, edges_start, edges_end);
 CREATE TABLE mentions (name TEXT, file TEXT);
 """
 _INDEXES = """
@@ -53,18 +55,20 @@ for _kind in (NodeKind, EntryKind, Role, EdgeKind, Confidence, Via, Coverage, Op
     sqlite3.register_adapter(_kind, str)  # SQLite would take them anyway, but after a slow search for an adapter
 
 
-def fill(db: sqlite3.Connection, graph: Graph, stamp: str) -> None:
+def fill(db: sqlite3.Connection, graph: Graph, stamp: str, spans: Mapping[str, Span]) -> None:
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + _TABLES)
     _insert(db, graph.files.values())
-    _finish(db, graph, stamp)
+    _finish(db, graph, stamp, spans)
     db.executescript(_INDEXES)
 
 
-def patch(db: sqlite3.Connection, old: Graph, new: Graph, stamp: str) -> None:
-    """Turn a cache of `old` into a cache of `new`, touching only the files that differ."""
+def patch(
+    db: sqlite3.Connection, old: Graph, new: Graph, same: set[str], stamp: str, spans: Mapping[str, Span]
+) -> None:
+    """Turn a cache of `old` into a cache of `new`, and leave alone the files that are the `same`."""
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
     for path, record in old.files.items():
-        if new.files.get(path) != record:
+        if path not in same:
             db.execute("DELETE FROM edges WHERE source IN (SELECT id FROM nodes WHERE file = ?)", (path,))
             db.execute("DELETE FROM files WHERE path = ?", (path,))
             db.execute("DELETE FROM facts WHERE path = ?", (path,))
@@ -73,10 +77,10 @@ def patch(db: sqlite3.Connection, old: Graph, new: Graph, stamp: str) -> None:
             db.executemany(
                 "DELETE FROM mentions WHERE name = ? AND file = ?", [(n, path) for n in record.mentions.split()]
             )
-    _insert(db, [record for path, record in new.files.items() if old.files.get(path) != record])
+    _insert(db, [record for path, record in new.files.items() if path not in same])
     db.execute("DELETE FROM nodes WHERE file = ''")
-    db.execute("DELETE FROM meta")
-    _finish(db, new, stamp)
+    db.executescript("DELETE FROM meta; DELETE FROM spans")
+    _finish(db, new, stamp, spans)
 
 
 def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
@@ -113,9 +117,10 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
             raise IndexerError("damaged_graph", message, "Rebuild it with `lsp-indexer index --full`.") from None
 
 
-def _finish(db: sqlite3.Connection, graph: Graph, stamp: str) -> None:
+def _finish(db: sqlite3.Connection, graph: Graph, stamp: str, spans: Mapping[str, Span]) -> None:
     parts = ((node_id, *external_parts(node_id)) for node_id in graph.externals())
     rows = [("", language, node_id, NodeKind.EXTERNAL, name, qual, *_BLANK) for node_id, language, qual, name in parts]
     db.executemany(_INSERT_NODE, rows)
+    db.executemany("INSERT INTO spans VALUES (?, ?, ?, ?, ?)", ((path, *span) for path, span in spans.items()))
     db.executemany("INSERT INTO meta VALUES (?, ?)", [("stamp", stamp), ("graph", json.dumps(graph.meta))])
     db.commit()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -19,3 +20,8 @@ class Drift(NamedTuple):
 
 def stale_count(drift: Drift | None) -> int | None:
     return None if drift is None else len(drift.paths)
+
+
+def unindexed_in(meta: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """For each language, a digest of each place that is read and not indexed."""
+    return json.loads(meta.get("unindexed") or "{}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import BinaryIO, NamedTuple
 
@@ -20,35 +20,43 @@ _EDGE_KEYS = {"string": "kind confidence via lines", "boolean": "direct"}
 _OPTIONAL = frozenset("role implicit escapes aliases mentions facts shapes open_sites held entry handler kept".split())
 
 
-class Rendered(NamedTuple):
-    """One file's share of the document."""
+class Span(NamedTuple):
+    """Where one file's share of the document is, in bytes."""
 
-    record: FileRecord
-    nodes: bytes
-    edges: bytes
+    nodes_start: int
+    nodes_end: int
+    edges_start: int
+    edges_end: int
 
 
-def write(graph: Graph, out: BinaryIO, memo: dict[str, Rendered] | None = None) -> None:
-    """Write the same bytes for the same graph. `memo` keeps unchanged files' text between calls."""
+class Unchanged(NamedTuple):
+    """An earlier document, and the files whose share of it still holds."""
 
-    def rendered(record: FileRecord) -> Rendered:
-        assert memo is not None
-        known = memo.get(record.path)
-        if known is None or (known.record is not record and known.record != record):
-            known = memo[record.path] = Rendered(record, _nodes(record), _edges(record))
-        return known
+    stream: BinaryIO
+    spans: Mapping[str, Span]
 
-    records = [graph.files[path] for path in sorted(graph.files)]
-    out.write("".join(_header(graph.meta)).encode())
+    def read(self, start: int, end: int) -> bytes:
+        self.stream.seek(start)
+        return self.stream.read(end - start)
+
+
+def write(graph: Graph, out: BinaryIO, unchanged: Unchanged | None = None) -> dict[str, Span]:
+    """Write the same bytes for the same graph."""
+    records, kept = [graph.files[path] for path in sorted(graph.files)], unchanged.spans if unchanged else {}
+    nodes = [out.write("".join(_header(graph.meta)).encode())]
     for record in records:
-        out.write(_nodes(record) if memo is None else rendered(record).nodes)
+        span = kept.get(record.path)
+        nodes.append(nodes[-1] + out.write(unchanged.read(*span[:2]) if unchanged and span else _nodes(record)))
+    edges = [nodes[-1]]
     for node_id in graph.externals():
         language, qualname, name = external_parts(node_id)
         data = {"kind": "external", "name": name, "qualname": qualname, "language": language}
-        out.write(_node(node_id, data.items()).encode())
+        edges[0] += out.write(_node(node_id, data.items()).encode())
     for record in records:
-        out.write(_edges(record) if memo is None else memo[record.path].edges)
+        span = kept.get(record.path)
+        edges.append(edges[-1] + out.write(unchanged.read(*span[2:]) if unchanged and span else _edges(record)))
     out.write(b"</graph>\n</graphml>\n")
+    return {record.path: Span(*nodes[n : n + 2], *edges[n : n + 2]) for n, record in enumerate(records)}
 
 
 def _header(meta: dict[str, str]) -> Iterator[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,10 @@ from .model import Graph
 from .view import View
 
 if TYPE_CHECKING:
-    from .graphml_writer import Rendered
+    from .graphml_writer import Span, Unchanged
 
-CACHE_VERSION = 6
+CACHE_VERSION = 7  # also raise it when the writer's text for a record changes, since that text is copied
+_WORTH_PATCHING = 0.75  # the share of the files that must be unchanged
 
 
 def _stamp(status: os.stat_result) -> str:
@@ -55,38 +56,55 @@ class Storage:
             self._held = stamp, graphml_reader.read(stream, str(self.path))
         return self._held
 
-    def save(self, graph: Graph, memo: dict[str, Rendered] | None = None) -> None:
+    def save(self, graph: Graph) -> None:
+        """What has not changed since the graph was loaded or saved is copied, in the document and in the cache."""
         from . import graphml_writer
 
+        earlier = self._held[1].files if self._held else {}
+        same = {path for path, record in graph.files.items() if earlier.get(path) == record}
         with files.scratch(self.cache) as cache:
             with files.replacing(self.path) as temporary:
-                with temporary.open("wb") as out:
-                    graphml_writer.write(graph, out, memo)
+                with temporary.open("wb") as out, self._unchanged(same) as unchanged:
+                    spans = graphml_writer.write(graph, out, unchanged)
                     out.flush()
                     os.fsync(out.fileno())
                 stamp = _stamp(temporary.stat())
                 try:  # built first, so that readers seldom find the two apart
-                    self._build(cache, graph, stamp)
+                    self._build(cache, graph, stamp, same, spans)
                 except (OSError, sqlite3.Error):
                     cache.unlink(missing_ok=True)
             with suppress(OSError):
                 files.replace(cache, self.cache)
         self._held = stamp, graph
 
-    def _build(self, target: Path, graph: Graph, stamp: str) -> None:
+    @contextmanager
+    def _unchanged(self, paths: set[str]) -> Iterator[Unchanged | None]:
+        from .graphml_writer import Span, Unchanged
+
+        with ExitStack() as stack:
+            found = None
+            with suppress(OSError, sqlite3.Error):
+                stream = stack.enter_context(self.path.open("rb"))
+                stamp = _stamp(os.fstat(stream.fileno()))
+                if self._held and self._held[0] == stamp and (db := self._current_cache(stamp)):
+                    rows = stack.enter_context(closing(db)).execute("SELECT * FROM spans")
+                    found = Unchanged(stream, {row[0]: Span(*row[1:]) for row in rows if row[0] in paths})
+            yield found
+
+    def _build(self, target: Path, graph: Graph, stamp: str, same: set[str], spans: Mapping[str, Span]) -> None:
         import shutil
 
         from . import cache_builder
 
-        if self._held is not None and self._held[1] is not graph:
+        if self._held is not None and len(same) > len(graph.files) * _WORTH_PATCHING:
             with suppress(OSError, sqlite3.Error):
                 shutil.copyfile(self.cache, target)
                 with closing(sqlite3.connect(target)) as db:
                     if _stamp_in(db) == self._held[0]:
-                        return cache_builder.patch(db, self._held[1], graph, stamp)
+                        return cache_builder.patch(db, self._held[1], graph, same, stamp, spans)
             target.unlink(missing_ok=True)
         with closing(sqlite3.connect(target)) as db:
-            cache_builder.fill(db, graph, stamp)
+            cache_builder.fill(db, graph, stamp, spans)
 
     def view(self, *, rebuild: bool = False) -> View:
         """Open the cache, first rebuilding it if it is missing, damaged or of another graph."""
@@ -98,13 +116,13 @@ class Storage:
         with suppress(OSError, sqlite3.Error):
             self.cache.parent.mkdir(parents=True, exist_ok=True)
             with files.replacing(self.cache) as temporary:
-                self._build(temporary, graph, stamp)
+                self._build(temporary, graph, stamp, set(), {})
             if db := self._current_cache(stamp):
                 return View(db)
         from . import cache_builder
 
         db = sqlite3.connect(":memory:")  # the disk is full or read-only
-        cache_builder.fill(db, graph, stamp)
+        cache_builder.fill(db, graph, stamp, {})
         return View(db)
 
     def beside(

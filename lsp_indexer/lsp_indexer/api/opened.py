@@ -20,6 +20,7 @@ from lsp_indexer_graph.view import Node, View
 from ..project import freshness, settings
 from ..project.discovery import Tree, find_root
 from ..project.state import State, StrPath, stored
+from ..project.unindexed import drift_of
 
 LIMIT = 100
 T = TypeVar("T")
@@ -67,8 +68,7 @@ class OpenedIndex:
     def _drift(self, view: View) -> Drift | None:
         if self._state is None:
             return None
-        tree = self._tree()
-        return freshness.drift(tree, freshness.Hashes(self._state.hashes).of(tree), view.inputs())
+        return drift_of(self._tree(), freshness.Hashes(self._state.hashes), view)
 
     def _tree(self) -> Tree:
         if self._state is None:

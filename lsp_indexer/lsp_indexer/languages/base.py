@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,10 @@ class Project:
         """Lines, free of this machine's paths, that change when an installed dependency does."""
         raise NotImplementedError
 
+    def sought(self, scans: Iterable[Scan]) -> Iterable[str]:
+        """The paths, from the root and with no ending, at which a server looks for what is not indexed."""
+        return ()
+
     def foreign_module(self, path: str) -> str:
         """The importable name of a file that is not indexed."""
         raise NotImplementedError
@@ -88,3 +93,8 @@ def ancestors(path: str) -> list[str]:
 
 def within(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
+
+
+def from_root(path: Path, root: Path) -> list[str]:
+    """Nothing for a path on another drive."""
+    return [Path(os.path.relpath(path, root)).as_posix()] if path.anchor == root.anchor else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from lsp_indexer_graph import files
 from lsp_indexer_graph.drift import Drift, stale_count
@@ -17,6 +18,13 @@ from ..project.state import StrPath
 from .tree_cache import TreeCache, TreeState
 
 
+class _Compared(NamedTuple):
+    view: View
+    seen: TreeState
+    places: list[str]
+    drift: Drift
+
+
 class WarmIndex(Index):
     """For one thread only."""
 
@@ -25,7 +33,7 @@ class WarmIndex(Index):
         self._tree_cache = tree_cache
         self._held: TreeState | None = None
         self._open: tuple[str, View] | None = None
-        self._compared: tuple[View, TreeState, Drift] | None = None
+        self._compared: _Compared | None = None
 
     def stale(self) -> int | None:
         return self._ask(lambda _, drift: stale_count(drift))
@@ -60,9 +68,11 @@ class WarmIndex(Index):
         if self._tree_cache is None:
             return None
         seen = self._held or self._tree_cache.look()
-        if self._compared is None or self._compared[0] is not view or self._compared[1] is not seen:
-            self._compared = view, seen, freshness.drift(*seen, view.inputs())
-        return self._compared[2]
+        places = self._tree_cache.changed_places(seen.tree, view)
+        known = self._compared
+        if known is None or known.view is not view or known.seen is not seen or known.places != places:
+            known = self._compared = _Compared(view, seen, places, freshness.drift(*seen, view.inputs(), places))
+        return known.drift
 
     def _tree(self) -> Tree:
         return (self._held or self._tree_cache.look()).tree if self._tree_cache else super()._tree()

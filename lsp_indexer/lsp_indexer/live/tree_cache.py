@@ -13,10 +13,13 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lsp_indexer_graph.view import View
+
 from ..project import git, settings
 from ..project.discovery import NEVER_SOURCE, Tree
 from ..project.freshness import SETTLED_NS, Hashes
 from ..project.state import State
+from ..project.unindexed import changed_places
 from .folder_watch import FolderWatch
 
 _TRUSTED_SECONDS = 30  # for what no status shows, such as a change to the user's own ignore rules
@@ -51,6 +54,10 @@ class TreeCache:
             if all(max(status.st_mtime_ns, status.st_ctime_ns) < settled for status in tree.status.values()):
                 self._remember(tree, settled)
             return self._seen
+
+    def changed_places(self, tree: Tree, view: View) -> list[str]:
+        with self._lock:
+            return changed_places(tree, self._hashes, view.meta)
 
     def _remember(self, tree: Tree, settled: int) -> None:
         rules = [path for path in tree.listed if path.endswith(".gitignore")]

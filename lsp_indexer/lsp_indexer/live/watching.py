@@ -59,6 +59,7 @@ def watch(
             or file_types.manifest_of(name)
             or file_types.may_be_template(path)
             or name in (settings.FILE, ".gitignore")
+            or name.endswith(".json")
         )
         return NEVER_SOURCE.isdisjoint(parts) and bool(known or not os.path.isfile(path))
 
@@ -94,7 +95,7 @@ def watch(
                 yield error
                 due, failed = time.monotonic() + _RECHECK_SECONDS, True
                 continue
-            if outcome.written or first or failed:
+            if outcome.graph or first or failed:
                 active = time.monotonic()
                 indexer.prime(request)
                 yield indexing.report(state, outcome, started)

@@ -6,15 +6,15 @@ import gc
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
 from lsp_indexer_graph import suites
 from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.drift import unindexed_in
 from lsp_indexer_graph.errors import IndexerError
-from lsp_indexer_graph.graphml_writer import Rendered
 from lsp_indexer_graph.model import TEMPLATES, Coverage, Graph, language_group
 from lsp_indexer_graph.suites import Suite
 from lsp_indexer_graph.takers import Takers
@@ -28,6 +28,7 @@ from ..progress import Progress
 from ..project.discovery import Tree
 from ..project.freshness import Hashes
 from ..project.state import State
+from ..project.unindexed import Digests, Unindexed
 from ..scan.facts import Scan
 from ..scan.text import digest
 from .language_run import LanguageRun, ScannedRun, language_run
@@ -68,7 +69,6 @@ class Indexer:
         self._hashes = Hashes(state.hashes)
         self._asker = asker or Asker(state.servers, progress, warm=warm)
         self._keeps_servers = warm or asker is not None
-        self._rendered: dict[str, Rendered] | None = {} if warm else None
         self._last: tuple[Survey, _Runs, Graph] | None = None
         self._link_seconds = 0.0
 
@@ -88,16 +88,22 @@ class Indexer:
                 self._last = None
                 self.close()
                 raise
-            if outcome.written:
-                self.state.storage.save(outcome.graph, self._rendered)
+            if outcome.graph is not None:
+                self.state.storage.save(outcome.graph)
                 self._hashes.save()
             return outcome
 
     def _attempt(self, request: Request, hurry: bool) -> RunResult:
-        stored = self._stored(request)
         survey = survey_of(self.state.root, request, self._hashes)
-        if stored and self._is_current(stored, request, survey):
-            return RunResult(stored, Tally(), written=False)
+        unindexed = Unindexed(request.original or survey.tree, self._hashes)
+        meta = request.seed.meta if request.seed else self._stored_meta(request)
+        moved = {} if request.trust_seed else unindexed.changed(unindexed_in(meta))
+        if not moved and self._is_current(meta, request, survey):
+            return RunResult(None, Tally())
+        stored = self._stored(request)
+        if moved:
+            self._last = None
+            self.close()
         self._asker.observe(survey.hashes, survey.tree.sources, survey.work)
         if hurry and (outcome := self._provisional(request, survey, stored)):
             return outcome
@@ -105,13 +111,20 @@ class Indexer:
         earlier = request.seed or stored
         self._start_servers(request, survey, earlier)
         scans = self._scan(request, survey)
-        runs = self._recall(request, survey, scans, earlier)
+        runs = self._recall(request, survey, scans, earlier, moved.keys())
+        places = {g: unindexed.places(p.sought(map(scans.__getitem__, p.files))) for g, p in survey.projects.items()}
+        digests = {group: unindexed.digests(group, sought) for group, sought in places.items()}
         tally = self._ask(request, survey, runs, self._allowed(request, survey, scans, runs, earlier))
-        return RunResult(self._link(request, survey, runs, tally), tally)
+        return RunResult(self._link(request, survey, runs, tally, digests), tally)
 
-    def _is_current(self, stored: Graph, request: Request, survey: Survey) -> bool:
+    def _is_current(self, meta: dict[str, str], request: Request, survey: Survey) -> bool:
         is_plain = not request.seed and not request.only and (self._last is not None or not self._warm)
-        return is_plain and stored.meta.get("inputs") == survey.inputs
+        return is_plain and meta.get("inputs") == survey.inputs
+
+    def _stored_meta(self, request: Request) -> dict[str, str]:
+        with suppress(IndexerError):  # `_stored` says what is wrong
+            return {} if request.full or not self.state.has_graph() else self.state.storage.meta()
+        return {}
 
     def _start_servers(self, request: Request, survey: Survey, earlier: Graph | None) -> None:
         """So that they load while we scan."""
@@ -124,11 +137,13 @@ class Indexer:
         self._scanner.save(keep=self._warm)
         return scans
 
-    def _recall(self, request: Request, survey: Survey, scans: dict[str, Scan], earlier: Graph | None) -> _Runs:
-        """Take over the earlier answers that still hold."""
+    def _recall(
+        self, request: Request, survey: Survey, scans: dict[str, Scan], earlier: Graph | None, moved: Container[str]
+    ) -> _Runs:
+        """Take over the earlier answers that still hold. None does in a language whose unindexed code has `moved`."""
         runs = {group: language_run(group, project, scans) for group, project in survey.projects.items()}
         for group, run in runs.items():
-            files = earlier.files.items() if earlier else ()
+            files = earlier.files.items() if earlier and group not in moved else ()
             records = {p: r for p, r in files if language_group(r.language) == group and r.language not in TEMPLATES}
             run.harvest.recall(records, None if request.trust_seed else survey.expected())
         return runs
@@ -158,7 +173,9 @@ class Indexer:
             self.close()
         return asking.take(replies, harvests, partial(self._moved, request, survey))
 
-    def _link(self, request: Request, survey: Survey, runs: _Runs, tally: Tally) -> Graph:
+    def _link(
+        self, request: Request, survey: Survey, runs: _Runs, tally: Tally, unindexed: dict[str, Digests]
+    ) -> Graph:
         started = time.monotonic()
         pages = templates.read(survey.tree, survey.hashes)
         records = {record.path: record for run in runs.values() for record in run.records(pages, keep=self._warm)}
@@ -173,6 +190,7 @@ class Indexer:
         linked = {
             "frameworks": json.dumps(sorted({name for run in runs.values() for name in run.surface.frameworks})),
             "followers": json.dumps(sorted({line for run in runs.values() for line in run.surface.followers})),
+            "unindexed": json.dumps(unindexed, separators=(",", ":")),
             "takers": json.dumps(takers, sort_keys=True, separators=(",", ":")),
         }
         graph = Graph(self._meta(request, survey, harvests, is_final) | linked, dict(sorted(records.items())))

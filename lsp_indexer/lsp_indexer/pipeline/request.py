@@ -13,6 +13,7 @@ from lsp_indexer_graph.model import Graph, language_group
 from ..harvest import jobs
 from ..harvest.asking import Tally
 from ..project import settings
+from ..project.discovery import Tree
 from ..project.file_types import CORE, known_servers
 from ..project.settings import Settings
 from ..project.state import State
@@ -31,6 +32,7 @@ class Request:
     trust_seed: bool = False  # take the seed's answers whatever environment gave them, and ask nothing
     only: Callable[[dict[str, Scan]], set[str]] | None = None  # the files that may be asked about
     excuse: str = ""  # why the others are not
+    original: Tree | None = None  # of a scratch copy, whose unindexed files are that tree's
     meta: dict[str, str] = field(default_factory=dict)
 
     def includes(self, language: str) -> bool:
@@ -44,9 +46,8 @@ class Request:
 
 @dataclass
 class RunResult:
-    graph: Graph
+    graph: Graph | None  # None if the index was current
     tally: Tally
-    written: bool = True
     provisional: bool = False  # only the edited files were linked again
 
 

@@ -149,8 +149,10 @@ class Tree:
         return self.text(path, 1 << 14).replace("\r\n", "\n")
 
     def manifest_text(self, path: str) -> str:
+        """A tsconfig can extend JSON of any name."""
         if path not in self._texts:
-            self._texts[path] = self.text(path) if path in self.manifests else ""
+            is_extended = path.endswith(".json") and os.path.isfile(self._base + path)
+            self._texts[path] = self.text(path) if path in self.manifests or is_extended else ""
         return self._texts[path]
 
     def manifest_json(self, path: str) -> dict[str, Any]:

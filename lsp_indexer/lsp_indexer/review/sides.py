@@ -26,6 +26,7 @@ from ..project import freshness
 from ..project.discovery import Tree
 from ..project.source_text import MAX_FILE_BYTES, decode
 from ..project.state import State, stored
+from ..project.unindexed import changed_places, drift_of
 from . import checkout, history
 
 
@@ -102,6 +103,7 @@ class _Builder:
         self.request = make_request(state, flags, {}, precise=mode == "precise")
         self._asker = stack.enter_context(closing(Asker(state.servers, progress, warm=True)))
         self._previous: Storage | None = None
+        self._hashes = freshness.Hashes(state.hashes)
 
     def update(self) -> None:
         """The index is often the base until now, so it is set aside first. The servers stay up, to check the change."""
@@ -117,8 +119,7 @@ class _Builder:
         from ..pipeline.survey import survey_of
         from .checking import ServerChecker
 
-        hashes = freshness.Hashes(self.state.hashes)
-        return ServerChecker(self._asker, self.request, lambda: survey_of(self.state.root, self.request, hashes))
+        return ServerChecker(self._asker, self.request, lambda: survey_of(self.state.root, self.request, self._hashes))
 
     @cached_property
     def _meta(self) -> dict[str, str]:
@@ -132,8 +133,7 @@ class _Builder:
         return self.stack.enter_context(closing(storage.view()))
 
     def stale(self) -> int | None:
-        now = freshness.Hashes(self.state.hashes).of(self._today)
-        return stale_count(freshness.drift(self._today, now, self.opened(self.index).inputs()))
+        return stale_count(drift_of(self._today, self._hashes, self.opened(self.index)))
 
     def _scratch(self) -> Path:
         return self.stack.enter_context(checkout.scratch(self.state))
@@ -146,7 +146,9 @@ class _Builder:
             shutil.copyfile(self.state.scans, state.scans)
         settings = self.request.settings
         venv = str(self.state.root / settings.venv) if settings.venv else ""
-        request = replace(self.request, seed=seed, precise=precise, settings=settings._replace(venv=venv))
+        request = replace(
+            self.request, seed=seed, precise=precise, settings=settings._replace(venv=venv), original=self._today
+        )
         with closing(Indexer(state, self.progress)) as indexer:
             indexer.run(replace(request, meta={"mode": self._meta.get("mode", "")}))
         return state
@@ -173,6 +175,7 @@ class _Builder:
                 view = self.opened(storage)
                 keys = ("mode", "flags", *["environment"] * (storage in ours))
                 alike = all(view.meta.get(key) == self._meta.get(key) for key in keys) and view.inputs() == wanted
+                alike = alike and (storage not in ours or not changed_places(self._today, self._hashes, view.meta))
                 if alike and (view.has_shapes or not recent) and (storage is self.index or view.meta.get("inputs")):
                     _keep(storage, kept) if storage is self._previous else None
                     return view

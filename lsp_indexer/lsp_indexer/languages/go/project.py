@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import posixpath
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from lsp_indexer_graph.suites import Runner, Suite
 from lsp_indexer_servers import go_tools, process
 from lsp_indexer_servers.errors import SetupError
 
-from ..base import Project, Workspace, ancestors, within
+from ..base import Project, Workspace, ancestors, from_root, within
 from . import constraints, modfile
 from .constraints import Build
 
@@ -153,6 +154,18 @@ class GoProject(Project):
             lines += [" ".join(words) for words in required if len(words) > 1 and modfile.cached(modcache, *words[:2])]
             lines.append(str((self.tree.root / folder / "vendor" / "modules.txt").is_file()))
         return lines + [self.tree.manifest_text(path) for path, group in self.tree.manifests.items() if group == "go"]
+
+    def sought(self, scans: Iterable[Scan]) -> Iterator[str]:
+        homes = {name: folder for folder, name in self.modules.items()}
+        for folder in self.modules:
+            for words in modfile.directives(self.tree.manifest_text(within(folder, "go.mod")), "replace"):
+                if (target := words[-1]).startswith((".", "/")) and words[0] not in homes:
+                    yield from from_root(Path(os.path.normpath(self.tree.root / folder / target)), self.tree.root)
+        packages = {posixpath.dirname(path) for path in self.files}
+        for imported in {entry.module for scan in scans for entry in scan.imports}:
+            if name := next((one for one in ancestors(f"{imported}/_") if one in homes), None):
+                folder = within(homes[name], imported[len(name) + 1 :])
+                yield from [folder] * (folder not in packages)
 
     def interface_methods(self, importer: str, package: str) -> frozenset[str]:
         """The names of the methods in the interfaces that a library's package declares."""

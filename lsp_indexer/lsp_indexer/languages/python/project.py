@@ -8,17 +8,18 @@ import re
 import sys
 import tomllib
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_indexer_graph.errors import IndexerError
 
-from ..base import Project, Workspace, ancestors, within
+from ..base import Project, Workspace, ancestors, from_root, within
 from . import environment
 
 if TYPE_CHECKING:
-    pass
+    from ...scan.facts import Scan
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NEVER_IMPORTED = re.compile(r"(^|/)(test_[^/]*|conftest|setup|noxfile|manage|conf|__main__)\.py$")
@@ -202,6 +203,28 @@ class PythonProject(Project):
     def dependencies(self) -> list[str]:
         venvs = dict.fromkeys(self.venv(home) for home in self.homes)
         return [sys.version.split()[0], *(name for venv in venvs for name in environment.installed(venv))]
+
+    def sought(self, scans: Iterable[Scan]) -> Iterator[str]:
+        indexed = {re.sub(r"\.pyi?$", "", path) for path in self.files}
+        absolute: set[tuple[str, str]] = set()
+        found: set[str] = set()
+        for scan in scans:
+            for entry in scan.imports:
+                dotted = entry.module.lstrip(".")
+                path, dots = within(dotted.replace(".", "/"), entry.member.strip("*")), len(entry.module) - len(dotted)
+                if dots:
+                    found.update(within(folder, path) for folder in ancestors(scan.path)[dots - 1 : dots])
+                elif path.partition("/")[0] not in sys.stdlib_module_names:
+                    absolute.add((self.home_of[scan.path], path))
+        roots = {home: self.search_path([home]) for home in {home for home, _ in absolute}}
+        linked = {home: environment.library_paths(self.venv(home), self.tree.root)[1:] for home in roots}
+        for home, path in absolute:
+            top = path.partition("/")[0]
+            having = [root for root in roots[home] if within(root, top) in self.folders or within(root, top) in indexed]
+            found.update(within(root, path) for root in having or self.roots[home])
+            for folder in (folder for folder in linked[home] if not having and any(folder.glob(f"{top}*"))):
+                yield from from_root(folder / top, self.tree.root)
+        yield from (path for path in found if indexed.isdisjoint((path, *ancestors(path))))
 
     def foreign_module(self, path: str) -> str:
         installed = _INSTALLED.match(path)

@@ -6,18 +6,19 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_indexer_graph.causes import Cause
 
 from ...scan.text import digest
-from ..base import Project, Workspace, ancestors, within
+from ..base import Project, Workspace, ancestors, from_root, within
 
 if TYPE_CHECKING:
-    pass
+    from ...scan.facts import Scan
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
@@ -108,15 +109,24 @@ class TypeScriptProject(Project):
         options = table.get("compilerOptions")
         if isinstance(options, dict) and key in options:
             return options[key], folder
-        for other in (
-            [*reversed(list(_leaves(table.get("extends")))), *_leaves(table.get("references"))] if depth < 4 else ()
-        ):
+        found = (self._option(other, key, depth + 1) for other in (self._others(config) if depth < 4 else ()))
+        return next(filter(None, found), None)
+
+    def _others(self, config: str) -> Iterator[str]:
+        """Where the settings may be that a config extends or refers to."""
+        table, folder = self.tree.manifest_json(config), posixpath.dirname(config)
+        for other in [*reversed(list(_leaves(table.get("extends")))), *_leaves(table.get("references"))]:
             name, rest = self._split(other)
             path = joined(self.packages[name], rest) if name in self.packages else joined(folder, other)
-            for candidate in (path, f"{path}.json", within(path, "tsconfig.json")):
-                if candidate.endswith(".json") and (found := self._option(candidate, key, depth + 1)):
-                    return found
-        return None
+            if name in self.packages or other.startswith("."):
+                yield from [path] if path.endswith(".json") else (f"{path}.json", within(path, "tsconfig.json"))
+
+    @cached_property
+    def _configs(self) -> list[str]:
+        found = [path for path in self._manifests if re.search(r"(^|/)[tj]sconfig[^/]*$", path)]
+        for config in found:
+            found += [other for other in dict.fromkeys(self._others(config)) if other not in found]
+        return found
 
     def compiler_option(self, path: str, key: str) -> str:
         found = self._option(config, key) if (config := self._config_of(path)) else None
@@ -161,12 +171,7 @@ class TypeScriptProject(Project):
             entry = self._entry(path, "") if path in self.package_folders else None
             home = self.package_of(within(path, "_"))
             return self.file(path) or entry or self._source(home, path[len(home) :].lstrip("/"))
-        candidates: list[str] = []
-        if config := self._config_of(importer):
-            base, paths = self._option(config, "baseUrl"), self._option(config, "paths")
-            folder = joined(base[1], str(base[0])) if base else paths[1] if paths else ""
-            candidates += [joined(folder, target) for target in _mapped(paths and paths[0], specifier)]
-            candidates += [joined(folder, specifier)] if base else []
+        candidates = self._by_config(importer, specifier)
         home = self.package_of(importer)
         found = [
             *map(self.file, candidates),
@@ -176,6 +181,39 @@ class TypeScriptProject(Project):
         return next(filter(None, found), None) or (
             self._entry(self.packages[name], rest) if name in self.packages else None
         )
+
+    def _by_config(self, importer: str, specifier: str) -> list[str]:
+        if not (config := self._config_of(importer)):
+            return []
+        base, paths = self._option(config, "baseUrl"), self._option(config, "paths")
+        folder = joined(base[1], str(base[0])) if base else paths[1] if paths else ""
+        targets = [*_mapped(paths and paths[0], specifier), *[specifier] * bool(base)]
+        return [joined(folder, target) for target in targets]
+
+    def sought(self, scans: Iterable[Scan]) -> Iterator[str]:
+        for config in self._configs:
+            table, folder = self.tree.manifest_json(config), posixpath.dirname(config)
+            yield from [config] * (config not in self.tree.manifests)
+            globs = _leaves([table.get("include"), table.get("files")])
+            yield from (joined(folder, glob.partition("*")[0]) for glob in globs if not glob.endswith(".json"))
+        for folder, specifier in {(posixpath.dirname(s.path), entry.module) for s in scans for entry in s.imports}:
+            importer = within(folder, "_")
+            home, name = self.package_of(importer), self._split(specifier)[0]
+            if specifier.startswith("."):
+                paths = [joined(folder, specifier)]
+            else:
+                paths = self._by_config(importer, specifier)
+                paths += [joined(home, target) for target in _mapped(self.package(home).get("imports"), specifier)]
+            if not any(map(self.file, paths)):
+                yield from (_EXTENSION.sub("", path) for path in paths if not path.endswith(".json"))
+                yield from self._linked(home, name) if specifier[:1] != "." and name not in self.packages else ()
+
+    def _linked(self, home: str, name: str) -> Iterator[str]:
+        """A dependency that is a link to some folder, or that a generator writes with no new version."""
+        for modules in (within(folder, "node_modules") for folder in {home, ""}):
+            real = Path(os.path.realpath(self.tree.root / modules / name.replace("\0", "")))
+            yield from from_root(real, self.tree.root) if "node_modules" not in real.parts else ()
+            yield from [f"{modules}/.prisma"] * (name == "@prisma/client")
 
     def _entry(self, folder: str, rest: str) -> str | None:
         package = self.package(folder)
