@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ...scan.facts import Scan
 
 _LIST_SECONDS = 120
+_FEW_MODULES = 4
 
 
 @cache
@@ -96,12 +97,44 @@ class GoProject(Project):
                 groups[module, posixpath.dirname(path) if module is None else module, base].append(path)
             else:
                 self.unasked[path] = Cause.NO_BUILD.detailed(expression)
-        return [
+        joined: dict[Build, dict[str, list[str]]] = defaultdict(dict)
+        for module, folder, build in [key for key in groups if key[0] in self._self_contained]:
+            joined[build][folder] = groups.pop((module, folder, build))
+        alone = (
             Workspace(
-                "gopls", self.tree.root / folder, files, json.dumps(build), setup=partial(self._setup, module, build)
+                "gopls", self.tree.root / home, files, json.dumps(build), setup=partial(self._setup, module, build)
             )
-            for (module, folder, build), files in groups.items()
-        ]
+            for (module, home, build), files in groups.items()
+        )
+        return [*alone, *(self._together(build, homes) for build, homes in joined.items())]
+
+    @cached_property
+    def _self_contained(self) -> set[str]:
+        """Modules that need no other. Starting a server for each would cost more than asking it."""
+        names = Counter(self.modules.values())
+
+        def needs_nothing(module: str) -> bool:
+            text = self.tree.manifest_text(within(module, "go.mod"))
+            plain = re.fullmatch(r"module [\w./-]+\s+go 1\.(\d+)(\.\d+)?\s*", text)
+            return (
+                plain is not None
+                and (int(plain[1]), bool(plain[2])) <= (self._release, False)
+                and not self._used_with(module)
+            )
+
+        found = {module for module, name in self.modules.items() if names[name] == 1 and needs_nothing(module)}
+        return found if len(found) > _FEW_MODULES else set()
+
+    def _together(self, build: Build, homes: dict[str, list[str]]) -> Workspace:
+        def setup(scratch: Path) -> tuple[Mapping[str, list[str]], Mapping[str, str]]:
+            values, env = self._setup(None, build, scratch)
+            work = scratch / f"{hashlib.sha256(json.dumps(build).encode()).hexdigest()[:10]}.work"
+            used = (f"use {json.dumps(str(self.tree.root / home), ensure_ascii=False)}\n" for home in homes)
+            work.write_text(f"go 1.{self._release}\n{''.join(used)}", "utf-8")
+            return values, {**env, "GO111MODULE": "on", "GOWORK": str(work)}
+
+        files = [path for paths in homes.values() for path in paths]
+        return Workspace("gopls", self.tree.root, files, json.dumps([build, *homes]), setup=setup)
 
     def _setup(
         self, module: str | None, build: Build, scratch: Path
