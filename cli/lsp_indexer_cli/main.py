@@ -30,11 +30,12 @@ def application(command: str | None = None) -> typer.Typer:
     if wanted := command and registry.queries(command):
         queries.add(app, wanted, RUNNERS)
         return app
-    from .commands import agents, exports, indexing, serving, setup, snapshots, tracing
+    from .commands import agents, daemon, exports, indexing, serving, setup, snapshots, tracing
 
     asked = typer.Typer()
     queries.add(asked, registry.queries(), RUNNERS)
-    for group in (indexing.app, snapshots.app, tracing.app, asked, exports.app, serving.app, agents.app, setup.app):
+    writing = indexing.app, daemon.app, snapshots.app, tracing.app
+    for group in (*writing, asked, exports.app, serving.app, agents.app, setup.app):
         app.add_typer(group)
     return app
 

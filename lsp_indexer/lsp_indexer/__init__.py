@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.reports import Answer, Gap
 
+from .api.daemon import daemon
 from .api.index import Index
 from .api.indexing import index, update
 from .api.tracing import trace
@@ -22,7 +23,7 @@ from .progress import Progress
 if TYPE_CHECKING:
     from .api.change import Change
 
-__all__ = ["Answer", "Change", "Gap", "Index", "IndexerError", "Progress", "index", "trace", "update"]
+__all__ = ["Answer", "Change", "Gap", "Index", "IndexerError", "Progress", "daemon", "index", "trace", "update"]
 
 
 def __getattr__(name: str) -> object:

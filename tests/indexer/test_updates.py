@@ -1,6 +1,5 @@
 """However a graph is reached, it has the bytes of a full build."""
 
-import difflib
 import os
 import shutil
 import subprocess
@@ -12,20 +11,10 @@ from lsp_indexer.pipeline import indexer
 from lsp_indexer.pipeline.request import make_request
 from lsp_indexer.project.state import State
 from support import edits, faults, projects, samples
+from support.builds import STALE, assert_equals_full_build
 from support.projects import ask, ids
 
 EDITS = int(os.environ.get("LSP_INDEXER_EDITS", "8"))  # for each of the four runs below
-
-
-def assert_equals_full_build(root, servers=(), note=""):
-    copy = root.with_name("copy")
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(root, copy, ignore=shutil.ignore_patterns(".lsp-indexer", ".git"))
-    lsp_indexer.index(copy, precise=True, servers=servers, full=True)
-    ours, full = (
-        projects.graph_path(folder).read_text().replace("],[", "],\n[").splitlines() for folder in (root, copy)
-    )
-    assert ours == full, "\n".join([note, *difflib.unified_diff(ours, full, n=0)])[:3000]
 
 
 @pytest.mark.long
@@ -41,18 +30,6 @@ def test_random_edits(root, seed, servers):
             lsp_indexer.index(root)
         assert lsp_indexer.index(root, precise=True, servers=servers).result["failures"] == []
         assert_equals_full_build(root, servers, f"edit {number}: {done}")
-
-
-STALE = {
-    "a.py": "class A:\n    def go(self): ...\nclass B:\n    def go(self): ...\ndef make():\n    return A()\n",
-    "b.py": "from a import make as create\n",
-    "c.py": "from b import create\ndef run():\n    create().go()\n",
-    "far.py": "def far():\n    far()\n",
-    "tsconfig.json": '{"compilerOptions": {"paths": {"@x": ["./x.ts"]}}}',
-    "x.ts": "export function f() {}\n",
-    "y.ts": "export function f() {}\n",
-    "z.ts": 'import { f } from "@x";\nf();\n',
-}
 
 
 @pytest.mark.parametrize(
@@ -246,3 +223,21 @@ def test_watch_follows_an_edit_and_a_branch_switch(root):
             faults.terminate(watcher)
     faults.wait_until(lambda: not faults.alive(servers), 5)
     assert_equals_full_build(root, ["ty"])
+
+
+def test_a_member_that_changes_spares_the_calls_of_a_librarys_namesake(root):
+    ours = "class Cart:\n    def add(self, item): ...\n"
+    files = {"cart.py": ours, "a.py": "def f(s: set[int]):\n    s.add(1)\n", "b.py": "def g(cart):\n    cart.add(1)\n"}
+    lsp_indexer.index(projects.write(root, files), precise=True, servers=["ty"])
+    assert lsp_indexer.update(projects.write(root, {"cart.py": ours.replace("item", "one")})).result["asked"] == {
+        "ty": 2
+    }
+    assert_equals_full_build(root, ["ty"])
+
+
+def test_many_small_go_modules_share_a_server(root):
+    main = "package main\n\ntype T struct{}\n\nfunc (T) M() {}\nfunc main() { T{}.M() }\n"
+    for number in range(6):
+        projects.write(root, {f"m{number}/go.mod": f"module m{number}\n\ngo 1.22\n", f"m{number}/main.go": main})
+    lsp_indexer.index(root, precise=True)
+    assert len(projects.extracted(root)) == 6 and len(list(root.glob(".lsp-indexer/servers/gopls-*"))) == 1

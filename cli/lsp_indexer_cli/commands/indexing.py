@@ -20,7 +20,7 @@ from ..progress import Notices, reporting
 app = typer.Typer()
 PANEL = "Index"
 
-
+PreciseAsBefore = Annotated[bool, typer.Option("--precise", help="Ask language servers. Default: as the last run did.")]
 MinCoverage = Annotated[
     float | None, typer.Option("--min-coverage", min=0, max=100, metavar="PCT", help="Exit 6 if coverage is lower.")
 ]
@@ -135,9 +135,7 @@ def update(
 
 @app.command(rich_help_panel=PANEL)
 def watch(
-    precise: Annotated[
-        bool, typer.Option("--precise", help="Ask language servers. Default: as the last run did.")
-    ] = False,
+    precise: PreciseAsBefore = False,
     server: Servers = None,
     language: Languages = None,
     offline: Offline = False,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -79,19 +80,23 @@ def update(
     progress: Progress | None = None,
 ) -> Answer[IndexReport]:
     """Bring the index up to date in the mode, and with the servers, of its last run."""
+    from ..pipeline.indexer import Indexer
+    from ..pipeline.mailbox import Mailbox
     from ..pipeline.request import choices, make_request
 
     state = State(find_root(root))
     seed = None if start_from is None else stored(start_from).load()
     if seed is None:
         state.require_graph()
+    started = time.monotonic()
+    asked = Mailbox(state).ask() if seed is None else Counter[str]()
     mode, flags = choices(seed.meta if seed else state.storage.meta())
     limits = {"jobs": jobs, "timeout": timeout, "max_memory": max_memory}
-    return run(
-        state,
-        make_request(state, flags, limits, precise=mode == "precise", offline=offline, trust=trust, seed=seed),
-        progress,
-    )
+    request = make_request(state, flags, limits, precise=mode == "precise", offline=offline, trust=trust, seed=seed)
+    with closing(Indexer(state, progress or Progress())) as indexer:
+        outcome = indexer.run(request)  # which finds nothing to do, unless the daemon's environment is another
+    outcome.tally.asked.update(asked)
+    return report(state, outcome, started)
 
 
 def merge(root: StrPath | None, paths: Sequence[StrPath], progress: Progress) -> Answer[IndexReport]:

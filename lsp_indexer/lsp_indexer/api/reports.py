@@ -19,6 +19,11 @@ class IndexReport(Status):
     gates: list[GateResult]
 
 
+class Daemon(TypedDict):
+    running: bool
+    pid: int | None
+
+
 class ServerReport(TypedDict):
     name: str
     language: str

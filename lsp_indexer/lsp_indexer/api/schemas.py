@@ -19,6 +19,7 @@ _BESIDES_QUERIES: dict[str, list[Any]] = {
     "graph": [Exported],
     "snapshot": [reports.Snapshots],
     "servers": [reports.Servers],
+    "daemon": [reports.Daemon],
     "trace": [reports.Traced],
     "doctor": [reports.Diagnosis],
     "agent": [reports.AgentChanges, reports.Harnesses, reports.Playbook],

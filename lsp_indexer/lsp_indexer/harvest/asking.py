@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from lsp_indexer_servers.supervisor import Job
 
 Harvest = SiteHarvest | OutlineHarvest
+_SLOW_SECONDS = 30
 
 
 class FileReply(NamedTuple):
@@ -137,8 +140,16 @@ class Asker:
         for key, count in total.items():
             self._progress.step(*key, 0, count)
         if jobs:
+            started = time.monotonic()
             self._servers(settings).run(jobs)
+            if ("python", "pyright") in total and time.monotonic() - started > _SLOW_SECONDS:
+                self._suggest_ty()
         return replies
+
+    def _suggest_ty(self) -> None:
+        with suppress(OSError):
+            (self._scratch / "ty-suggested").touch(exist_ok=False)
+            self._progress.notice("pyright took a while. `--server ty` is several times faster, and nearly as exact.")
 
     def diagnose(self, settings: Settings, jobs: list[tuple[ServerJob, DiagnosticsJob]], *, offline: bool) -> None:
         for job, wanted in jobs:

@@ -3,13 +3,15 @@
 An answer can only change through a name. Each name whose declarations changed shape is dirty. A chunk that
 mentions a dirty name is asked again; if the mention is in the part that decides the chunk's own shape (a
 signature, a base, the code behind an inferred type), the names that it declares become dirty in turn.
+
+A member that only changed its shape hides no other, so a chunk in which its name always meant a library's is spared.
 """
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -55,6 +57,10 @@ def _words(scan: Scan, offsets: tuple[int, ...]) -> list[str]:
     return [*_WORD.findall(text), *["." + word for word in _AFTER_DOT.findall(text)]]
 
 
+def times_spelt(scan: Scan, index: int, word: str) -> int:
+    return _words(scan, scan.chunks[index].spans).count(word)
+
+
 def _mentions_of(scan: Scan) -> _Mentions:
     if scan not in _mentions:
         found = _mentions[scan] = _Mentions(defaultdict(list), [], defaultdict(list))
@@ -83,7 +89,15 @@ def _import_words(entry: Import) -> list[str]:
 
 
 class Invalidation:
-    def __init__(self, language: Language, scans: Mapping[str, Scan], stops: frozenset[str]) -> None:
+    def __init__(
+        self,
+        language: Language,
+        scans: Mapping[str, Scan],
+        stops: frozenset[str],
+        means_library: Callable[[Scan, int, str], bool],
+    ) -> None:
+        self._means_library = means_library
+        self._same_members: set[str] = set()  # the dirty words that are only members which were there before
         self._language = language
         self._scans = scans
         self._stops = stops
@@ -116,7 +130,7 @@ class Invalidation:
         lost = not special <= (new or {}).keys()  # which class had it is not remembered
         holders = {c.parent for c in chunks if c.parent > 0 and (lost or not special.isdisjoint(c.names))}
         for name in names.union(*(chunks[index].names for index in holders)):
-            self._soil(path, name)
+            self._soil(path, name, is_same=len((old or {}).get(name, ())) == len((new or {}).get(name, ())))
 
     def _came_or_went(self, path: str) -> None:
         """Imports name a file by its stem or by its folder."""
@@ -132,8 +146,12 @@ class Invalidation:
         special = name.startswith(".__") and name.endswith("__") and name != ".__init__"
         return special or (name.startswith(".") and self._language.structural_types)
 
-    def _soil(self, path: str, name: str) -> None:
-        if name.startswith(".") or not self._language.private_modules:
+    def _soil(self, path: str, name: str, *, is_same: bool = False) -> None:
+        if is_same and name.startswith("."):
+            if (name[1:], "") not in self._dirty:
+                self._mark(name[1:], "")
+                self._same_members.add(name[1:])
+        elif name.startswith(".") or not self._language.private_modules:
             self._mark(name.lstrip("."), "")
         else:  # other files reach it after a dot, or by importing it
             self._mark(name, path)
@@ -143,7 +161,9 @@ class Invalidation:
                     self._mark(name, other.path)
 
     def _mark(self, word: str, path: str) -> None:
-        if (word, path) not in self._dirty:
+        if (word, path) not in self._dirty or word in self._same_members:
+            self._pending += [(word, "")] * (word in self._same_members)
+            self._same_members.discard(word)
             self._dirty.add((word, path))
             self._pending.append((word, path))
 
@@ -167,6 +187,8 @@ class Invalidation:
                             self._hit(scan, index, word, mentions)
 
     def _hit(self, scan: Scan, index: int, word: str, mentions: _Mentions) -> None:
+        if word in self._same_members and self._means_library(scan, index, word):
+            return
         self.stale[scan.path].add(index)
         if index in mentions.imports:
             for entry in mentions.imports[index]:
@@ -184,7 +206,7 @@ class Invalidation:
         self.stale[scan.path].add(index)
         chunk = scan.chunks[index]
         for name in chunk.names:
-            self._soil(scan.path, name)
+            self._soil(scan.path, name, is_same=True)
         if chunk.parent > 0 and any(map(self._changes_its_type, chunk.names)):
             for name in scan.chunks[chunk.parent].names:
                 self._soil(scan.path, name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from lsp_indexer_graph.causes import Cause
@@ -31,6 +31,19 @@ class FileAnswers(NamedTuple):
     hierarchy: Hierarchy
 
 
+def _means_library(memories: Mapping[str, Memory | None], scan: Scan, index: int, word: str) -> bool:
+    """Whether a chunk spells a name only in calls that the server took for a library's."""
+    known, chunk = memories.get(scan.path), scan.chunks[index]
+    answers, spots = known.answers.get(chunk.key, {}) if known else {}, scan.spots.get(index, ())
+    foreign = {
+        spots[number]
+        for number, (_, *targets) in answers.items()
+        if number < len(spots) and targets and all(t.startswith(EXTERNAL) and t.endswith(f".{word}") for t in targets)
+    }
+    calls = sum(site.name == word and site.position in foreign for site in scan.calls) if foreign else 0
+    return calls == invalidation.times_spelt(scan, index, word) > 0
+
+
 class SiteHarvest:
     def __init__(self, name: str, language: Language, project: Project, scans: dict[str, Scan]) -> None:
         self.name = name
@@ -55,7 +68,8 @@ class SiteHarvest:
         memories = {path: memory.decode(record.facts) for path, record in earlier.items()}
         if not any(known and known.asked.server for known in memories.values()):
             return
-        changes = invalidation.Invalidation(self.language, {p: u.scan for p, u in self.units.items()}, self._stops)
+        scans = {path: unit.scan for path, unit in self.units.items()}
+        changes = invalidation.Invalidation(self.language, scans, self._stops, partial(_means_library, memories))
         for path in earlier.keys() | self.units.keys():
             known, scan = memories.get(path), self.scans.get(path)
             edited = path not in earlier or scan is None or earlier[path].sha256 != scan.sha256

@@ -75,7 +75,7 @@ class BackgroundIndexer:
         return Activity()
 
 
-class _ActivityFile(Progress):
+class ActivityFile(Progress):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._last = 0.0
@@ -89,11 +89,18 @@ class _ActivityFile(Progress):
         if done in (0, total) or time.monotonic() - self._last > _SECONDS_BETWEEN_STEPS:
             self.post(Activity(f"{language}: {stage} {done:,}/{total:,} files"))
 
+    def conclude(self, state: State, outcome: object) -> None:
+        if isinstance(outcome, IndexerError):
+            self.post(Activity(problem=f"{outcome.message} {outcome.hint}"))
+        else:
+            state.unfinished.unlink(missing_ok=True)
+            self.post(Activity())
+
     def notice(self, message: str) -> None:
         self.post(Activity(message))
 
 
-def _maintain(state: State, policy: Policy, activity: _ActivityFile) -> None:
+def _maintain(state: State, policy: Policy, activity: ActivityFile) -> None:
     from ..pipeline.request import last_run, make_request
 
     if not state.has_graph():
@@ -115,17 +122,13 @@ def _maintain(state: State, policy: Policy, activity: _ActivityFile) -> None:
     )
     with closing(watching.watch(state.root, options, activity)) as outcomes:
         for outcome in outcomes:
-            if isinstance(outcome, IndexerError):
-                activity.post(Activity(problem=f"{outcome.message} {outcome.hint}"))
-            else:
-                state.unfinished.unlink(missing_ok=True)
-                activity.post(Activity())
+            activity.conclude(state, outcome)
 
 
 def _main(state: State, policy: Policy) -> None:
     if nice := getattr(os, "nice", None):
         nice(5)
-    activity, last = _ActivityFile(state.activity), ""
+    activity, last = ActivityFile(state.activity), ""
     while True:
         try:
             with writing(state, lambda _: None, Lock.BACKGROUND):

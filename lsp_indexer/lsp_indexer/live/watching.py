@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -43,11 +44,24 @@ class Options(NamedTuple):
     idle_seconds: float = math.inf  # with no change for this long, the servers are stopped
 
 
+class Askers:
+    """Other commands, which may want an exact index at once. This stands for there being none."""
+
+    def are_waiting(self) -> bool:
+        return False
+
+    def tell(self, asked: Counter[str], *, has_changed: bool) -> None:
+        """Those who were last found waiting."""
+
+    def have_left(self) -> bool:
+        return False
+
+
 def watch(
-    root: StrPath | None, options: Options, progress: Progress
+    root: StrPath | None, options: Options, progress: Progress, askers: Askers | None = None
 ) -> Generator[Answer[IndexReport] | IndexerError, None, None]:
     """Index now, then after each change. Yields a report of each index written, or a later run's error."""
-    state = State(find_root(root))
+    state, askers = State(find_root(root)), askers or Askers()
     chosen = {"servers": sorted(set(options.servers)), "languages": sorted(set(options.languages))}
     precise, table = options.precise, OTHERS | file_types.extensions()
 
@@ -77,7 +91,9 @@ def watch(
         for changed in _explained(changes):
             if time.monotonic() > active + options.idle_seconds:
                 indexer.close()
-            if not changed and time.monotonic() < due and (failed or state.has_graph()):
+            if not (is_urgent := askers.are_waiting()) and askers.have_left():
+                return
+            if not (changed or is_urgent) and time.monotonic() < due and (failed or state.has_graph()):
                 continue
             _wait_for_git(state.root)
             started = time.monotonic()
@@ -88,13 +104,15 @@ def watch(
                 request = make_request(
                     state, flags, options.limits, precise=precise, offline=options.offline, trust=options.trust
                 )
-                outcome = indexer.run(request, hurry=bool(changed))
+                outcome = indexer.run(request, hurry=bool(changed) and not is_urgent)
             except IndexerError as error:
                 if first:
                     raise
+                askers.tell(Counter(), has_changed=False)
                 yield error
                 due, failed = time.monotonic() + _RECHECK_SECONDS, True
                 continue
+            askers.tell(outcome.tally.asked, has_changed=outcome.graph is not None)
             if outcome.graph or first or failed:
                 active = time.monotonic()
                 indexer.prime(request)

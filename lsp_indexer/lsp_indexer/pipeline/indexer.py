@@ -10,6 +10,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from lsp_indexer_graph import suites
 from lsp_indexer_graph.causes import Cause
@@ -43,6 +44,12 @@ _SLOW_LINK_SECONDS = 1.0
 _FEW_FILES = 8
 
 
+class _Last(NamedTuple):
+    survey: Survey
+    runs: _Runs
+    graph: Graph
+
+
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """A run makes millions of objects that stay, and searching them for cycles takes a third of its time."""
@@ -69,7 +76,7 @@ class Indexer:
         self._hashes = Hashes(state.hashes)
         self._asker = asker or Asker(state.servers, progress, warm=warm)
         self._keeps_servers = warm or asker is not None
-        self._last: tuple[Survey, _Runs, Graph] | None = None
+        self._last: _Last | None = None
         self._link_seconds = 0.0
 
     def close(self) -> None:
@@ -107,11 +114,11 @@ class Indexer:
         self._asker.observe(survey.hashes, survey.tree.sources, survey.work)
         if hurry and (outcome := self._provisional(request, survey, stored)):
             return outcome
-        self._last = None
+        kept, self._last = self._untouched(survey, stored), None
         earlier = request.seed or stored
         self._start_servers(request, survey, earlier)
         scans = self._scan(request, survey)
-        runs = self._recall(request, survey, scans, earlier, moved.keys())
+        runs = self._recall(request, survey, scans, earlier, moved.keys(), kept)
         places = {g: unindexed.places(p.sought(map(scans.__getitem__, p.files))) for g, p in survey.projects.items()}
         digests = {group: unindexed.digests(group, sought) for group, sought in places.items()}
         tally = self._ask(request, survey, runs, self._allowed(request, survey, scans, runs, earlier))
@@ -126,6 +133,15 @@ class Indexer:
             return {} if request.full or not self.state.has_graph() else self.state.storage.meta()
         return {}
 
+    def _untouched(self, survey: Survey, stored: Graph | None) -> _Runs:
+        """The languages whose last solution still holds, since only the sources of others were edited."""
+        if self._last is None or self._last.graph is not stored or not self._last.survey.is_like(survey):
+            return {}
+        edited = [path for path, _ in self._last.survey.hashes.items() - survey.hashes.items()]
+        groups = {language_group(survey.tree.sources.get(path, "")) for path in edited}
+        whole = {group: run for group, run in self._last.runs.items() if isinstance(run, ScannedRun) and run.linked}
+        return {} if "" in groups else {group: run for group, run in whole.items() if group not in groups}
+
     def _start_servers(self, request: Request, survey: Survey, earlier: Graph | None) -> None:
         """So that they load while we scan."""
         if request.precise and not request.only and not request.trust_seed:
@@ -138,11 +154,17 @@ class Indexer:
         return scans
 
     def _recall(
-        self, request: Request, survey: Survey, scans: dict[str, Scan], earlier: Graph | None, moved: Container[str]
+        self,
+        request: Request,
+        survey: Survey,
+        scans: dict[str, Scan],
+        earlier: Graph | None,
+        moved: Container[str],
+        kept: _Runs,
     ) -> _Runs:
         """Take over the earlier answers that still hold. None does in a language whose unindexed code has `moved`."""
-        runs = {group: language_run(group, project, scans) for group, project in survey.projects.items()}
-        for group, run in runs.items():
+        runs = {group: kept.get(group) or language_run(group, p, scans) for group, p in survey.projects.items()}
+        for group, run in (pair for pair in runs.items() if pair[0] not in kept):
             files = earlier.files.items() if earlier and group not in moved else ()
             records = {p: r for p, r in files if language_group(r.language) == group and r.language not in TEMPLATES}
             run.harvest.recall(records, None if request.trust_seed else survey.expected())
@@ -195,7 +217,7 @@ class Indexer:
         }
         graph = Graph(self._meta(request, survey, harvests, is_final) | linked, dict(sorted(records.items())))
         if self._warm and is_final:
-            self._last = survey, runs, graph
+            self._last = _Last(survey, runs, graph)
         return graph
 
     def _provisional(self, request: Request, survey: Survey, stored: Graph | None) -> RunResult | None:
@@ -204,9 +226,7 @@ class Indexer:
             return None
         before, runs, graph = self._last
         edited = [path for path, sha256 in survey.hashes.items() if before.hashes.get(path) != sha256]
-        same = (
-            stored is graph and before.conditions == survey.conditions and before.hashes.keys() == survey.hashes.keys()
-        )
+        same = stored is graph and before.is_like(survey)
         if not same or not 0 < len(edited) <= _FEW_FILES or not survey.tree.sources.keys() >= set(edited):
             return None
         scans = self._scanner.scan(survey, self.progress, full=False)
@@ -216,13 +236,13 @@ class Indexer:
         tally = self._ask(request, survey, runs, {path for path in edited if request.includes(scans[path].language)})
         records = {path: homes[path].relink(graph.files[path]) for path in edited}
         graph = Graph(graph.meta | {"inputs": "", "provisional": "true"}, graph.files | records)
-        self._last = survey, runs, graph
+        self._last = _Last(survey, runs, graph)
         return RunResult(graph, tally, provisional=True)
 
     def prime(self, request: Request) -> None:
         """Start the servers that are not running, so that the next edit need not wait for them."""
         if self._last and request.precise:
-            survey = self._last[0]
+            survey = self._last.survey
             wanted = [job for job in survey.work if request.includes(job.group)]
             self._asker.warm_up(request.settings, wanted, offline=request.offline)
 

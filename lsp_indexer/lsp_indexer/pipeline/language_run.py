@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import EXTERNAL, Confidence, Coverage, FileRecord, Openness
@@ -48,10 +48,15 @@ class ScannedRun:
         self.harvest = harvest
         self.surface = Surface()  # of its last `records`
         self.takers: Takers = {}
+        self.linked: list[FileRecord] = []  # until one of its files is linked again
         self._settled: set[str] = set()
 
-    def records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
-        """With `keep`, the harvest stays ready for `relink`."""
+    def records(self, templates: list[Template], *, keep: bool) -> Iterable[FileRecord]:
+        """With `keep`, the harvest stays ready for `relink`, and the records for a run that changes nothing here."""
+        self.linked = self.linked or list(self._records(templates, keep=keep))
+        return self.linked
+
+    def _records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
         harvest = self.harvest
         self._settled = harvest.settle(keep=keep)
         program = harvest.program(harvest.units)
@@ -69,7 +74,7 @@ class ScannedRun:
 
     def relink(self, record: FileRecord) -> FileRecord:
         harvest = self.harvest
-        unit = harvest.units[record.path]
+        unit, self.linked = harvest.units[record.path], []
         (self._settled.add if harvest.is_settled(record.path) else self._settled.discard)(record.path)
         linked = Linker(solve(harvest.program(harvest.units), {}, [unit])).relink(unit, record)
         return with_earlier(self._record(unit, linked), record)

@@ -23,10 +23,14 @@ class Lock(StrEnum):
     NOTES = "notes.lock"
     RECORD = "trace.lock"
     BACKGROUND = "keeper.lock"
+    DAEMON = "daemon.lock"
+    DAEMON_START = "daemon-start.lock"
 
 
 @contextmanager
-def writing(state: State, notify: Callable[[str], None], which: Lock = Lock.INDEX) -> Iterator[None]:
+def writing(
+    state: State, notify: Callable[[str], None], which: Lock = Lock.INDEX, patience: float = _WAIT_SECONDS
+) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:
@@ -37,7 +41,7 @@ def writing(state: State, notify: Callable[[str], None], which: Lock = Lock.INDE
             lock.acquire(timeout=0)
         except Timeout:
             notify("Waiting for another lsp-indexer that is writing this index")
-            lock.acquire(timeout=_WAIT_SECONDS)
+            lock.acquire(timeout=patience)
         try:
             ignore = state.folder / ".gitignore"
             if not ignore.is_file() or ignore.read_bytes() != b"*\n":
@@ -53,6 +57,20 @@ def writing(state: State, notify: Callable[[str], None], which: Lock = Lock.INDE
     except OSError as error:
         message = f"Cannot write to {state.folder}: {error.strerror or error}. The index is as it was."
         raise IndexerError("disk", message, "Free some space, or make the folder writable.") from None
+
+
+def is_held(state: State, which: Lock) -> bool:
+    path = state.folder / which
+    if not path.is_file() or path.is_symlink():
+        return False
+    from filelock import FileLock, Timeout
+
+    try:
+        with suppress(PermissionError), FileLock(path, timeout=0):  # what is another user's is not ours to use
+            pass
+    except Timeout:
+        return True
+    return False
 
 
 def _remove(root: Path, unwanted: Callable[[Path], bool]) -> None:

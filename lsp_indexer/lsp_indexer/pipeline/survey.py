@@ -29,6 +29,10 @@ class Survey(NamedTuple):
     def inputs(self) -> str:
         return digest(json.dumps([self.conditions, self.hashes]).encode())
 
+    def is_like(self, other: Survey) -> bool:
+        """Whether they differ at most in what their files hold."""
+        return self.conditions == other.conditions and self.hashes.keys() == other.hashes.keys()
+
     def expected(self) -> dict[str, Asked]:
         """Who would answer for each file now."""
         return {path: job.asked for job in self.work for path in job.workspace.files}

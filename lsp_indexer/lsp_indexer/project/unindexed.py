@@ -88,7 +88,8 @@ class Unindexed:
         lines = []
         for path in islice(paths, _MOST_FILES):
             language = language_group(file_types.language_of(path, file_types.GRAMMARS) or "")
-            if (path == place or group in (language, file_types.manifest_of(path))) and path not in self._tree.status:
+            is_config = path == place and path.endswith(".json")
+            if (is_config or group in (language, file_types.manifest_of(path))) and path not in self._tree.status:
                 with suppress(OSError):
                     if stat.S_ISREG((status := os.stat(self._tree.absolute(path))).st_mode):
                         lines.append(f"{path} {self._hashes.of_other(self._tree, path, status)}")

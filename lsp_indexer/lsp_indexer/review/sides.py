@@ -20,6 +20,7 @@ from lsp_indexer_graph.storage import Storage
 from lsp_indexer_graph.view import View
 
 from ..harvest.asking import Asker
+from ..pipeline.mailbox import Mailbox
 from ..pipeline.request import choices, make_request
 from ..progress import Progress
 from ..project import freshness
@@ -113,6 +114,7 @@ class _Builder:
         self.stack.callback(_discard, previous)
         _keep(self.state.storage, previous)
         self._previous = previous
+        Mailbox(self.state).ask()
         Indexer(self.state, self.progress, asker=self._asker).run(self.request)
 
     def checker(self) -> Checker:
