@@ -1,4 +1,4 @@
-"""Kill a real server or the indexer at random moments, and check what is left.
+"""Kill a real server, the indexer or the daemon at random moments, and check what is left.
 
 After each kill: no process survives, the graph opens, and every `precise` or `partial` file has exactly the
 edges of a clean run. The project is small parts of three corpora, so that all three languages are at work.
@@ -6,6 +6,7 @@ edges of a clean run. The project is small parts of three corpora, so that all t
 
 from __future__ import annotations
 
+import json
 import os
 import random
 import shutil
@@ -65,9 +66,33 @@ def servers_of(indexer: int) -> list[psutil.Process]:
     return []
 
 
+def kill_run(project: Path, env: dict[str, str], delay: float, words: list[str], chance: random.Random) -> list[str]:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([common.INDEXER, *words], cwd=project, env=env, **quiet) as run:
+        time.sleep(delay)
+        servers = servers_of(run.pid)
+        with suppress(psutil.Error):
+            if servers and chance.random() < 0.65:
+                chance.choice(servers).kill()
+                return ["server killed", f"then exit {run.wait(300)}"]
+            if run.poll() is None:
+                run.send_signal(chance.choice((signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT)))
+                return ["indexer killed"]
+    return []
+
+
+def kill_daemon(project: Path, env: dict[str, str], delay: float) -> list[str]:
+    """That it starts at all shows that the last one left no lock."""
+    words = [common.INDEXER, "daemon", "start", "--json"]
+    started = subprocess.run(words, cwd=project, env=env, check=True, capture_output=True)
+    time.sleep(delay / 2)
+    os.kill(json.loads(started.stdout)["result"]["pid"], signal.SIGKILL)
+    return ["daemon killed"]
+
+
 def main() -> int:
     parser = common.arguments(__doc__)
-    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--kills", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     project, chance, tag = lay_out(options.work), random.Random(options.seed), str(os.getpid())
@@ -80,22 +105,14 @@ def main() -> int:
         stored[pair] = (project / ".lsp-indexer/graph.graphml").read_bytes()
 
     tally: Counter[str] = Counter(dict.fromkeys(("orphans", "damaged graphs", "files with other edges"), 0))
-    while tally["indexer killed"] + tally["server killed"] < options.kills:
+    while sum(number for name, number in tally.items() if name.endswith("killed")) < options.kills:
         pair = chance.choice(SERVERS)
         (project / ".lsp-indexer/graph.graphml").write_bytes(stored[pair])
-        env = common.environment(project) | {TAG: tag}
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen([common.INDEXER, *commands[pair]], cwd=project, env=env, **quiet) as run:
-            time.sleep(chance.uniform(0, seconds[pair]))
-            servers = servers_of(run.pid)
-            with suppress(psutil.Error):
-                if servers and chance.random() < 0.65:
-                    chance.choice(servers).kill()
-                    tally["server killed"] += 1
-                    tally[f"then exit {run.wait(300)}"] += 1
-                elif run.poll() is None:
-                    run.send_signal(chance.choice((signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT)))
-                    tally["indexer killed"] += 1
+        env, delay = common.environment(project) | {TAG: tag}, chance.uniform(0, seconds[pair])
+        if chance.random() < 1 / 3:
+            tally.update(kill_daemon(project, env, delay))
+        else:
+            tally.update(kill_run(project, env, delay, commands[pair], chance))
         tally["orphans"] += _survivors(tag)
         try:
             found = answered_edges(project)

@@ -50,14 +50,17 @@ def main() -> None:
     called = {target for _, target, kind in graph.edges(data="kind") if kind == "calls"}
     functions = sorted(name for name in called if graph.nodes[name]["kind"] in ("function", "method"))
     symbols = random.Random(1).sample(functions, QUESTIONS)
-    common.row("Tool", "Median", "95th percentile", "The command's median", "Ratio", "Target")
+    common.row("Tool", "Median", "95th percentile", "The command's median", "Median against it", "95th against median")
     common.row(*["---"] * 6)
     for tool in ("callers", "impact"):
         times = asyncio.run(warm(code, tool, symbols))
         command = statistics.median(one_shot(code, tool, symbol) for symbol in symbols[:COMMANDS])
         figures = statistics.median(times), statistics.quantiles(times, n=20)[-1], command
         common.row(
-            f"`{tool}`", *(f"{1000 * figure:,.1f} ms" for figure in figures), f"{figures[0] / command:.3f}", 0.05
+            f"`{tool}`",
+            *(f"{1000 * figure:,.1f} ms" for figure in figures),
+            f"{figures[0] / command:.3f}",
+            f"{figures[1] / figures[0]:.1f}",
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -9,8 +10,9 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -21,6 +23,7 @@ import psutil
 import lsp_indexer
 
 EDITED = "django/utils/text.py"
+SIGNATURE = "add(method: string, path: string, handler: T"
 EMPTY_COMMAND = "import typer\napp = typer.Typer()\n@app.command()\ndef main(): pass\napp()"
 CALLERS = ("callers", "django/utils/text.py::capfirst")
 
@@ -81,30 +84,47 @@ def edited(code: Path, callee: str) -> Iterator[None]:
         (code / EDITED).write_text(original)
 
 
-def until_shown(code: Path, callee: str) -> float:
-    with edited(code, callee):
-        started = time.monotonic()
-        while not any(
-            c["name"] == "slugify" for c in lsp_indexer.Index(code).callers(f"{EDITED}::{callee}").result["callers"]
-        ):
-            time.sleep(0.05)
-        return time.monotonic() - started
+def until(is_done: Callable[[], object]) -> float:
+    started = time.monotonic()
+    while not is_done():
+        time.sleep(0.05)
+    return time.monotonic() - started
 
 
-def under_watch(code: Path) -> float:
-    """The median of three edits, each made once the watcher has come to rest."""
-    command = [common.INDEXER, "watch", "--json"]
-    with subprocess.Popen(command, cwd=code, env=common.environment(code), stdout=subprocess.DEVNULL) as watcher:
-        try:
-            times = []
-            for callee in ("capfirst", "phone2numeric", "camel_case_to_spaces"):
-                busy = psutil.Process(watcher.pid)
-                while busy.cpu_percent(4) > 10:
-                    pass
-                times.append(until_shown(code, callee))
-        finally:
-            watcher.terminate()
-    return statistics.median(times)
+def with_daemon(code: Path, edits: int = 3) -> tuple[float, float]:
+    """The median time until a query shows an edit, and until `update` has the exact index, with the daemon at rest."""
+    pid = json.loads(common.indexer(code, "daemon", "start", "--json"))["result"]["pid"]
+    shown, exact = [], []
+
+    def rest() -> None:
+        common.indexer(code, "update")
+        until(lambda: psutil.Process(pid).cpu_percent(2) < 10)
+
+    try:
+        for callee in ("capfirst", "phone2numeric", "camel_case_to_spaces")[:edits]:
+            rest()
+            with edited(code, callee):
+                ask = partial(lsp_indexer.Index(code).callers, f"{EDITED}::{callee}")
+                shown.append(until(lambda ask=ask: any(one["name"] == "slugify" for one in ask().result["callers"])))
+                rest()
+            exact.append(until(lambda: common.indexer(code, "update")))
+    finally:
+        common.indexer(code, "daemon", "stop")
+    return statistics.median(shown), statistics.median(exact)
+
+
+def hono(code: Path) -> None:
+    whole, router = cold(code), code / "src/router.ts"
+    original = router.read_text()
+    assert SIGNATURE in original
+    router.write_text(original.replace(SIGNATURE, f"{SIGNATURE}, priority?: number"))
+    try:
+        update = cost(code, common.INDEXER, "update")
+    finally:
+        router.write_text(original)
+    report(
+        "A changed signature of hono's `Router.add`, against its cold run", update.seconds, whole.seconds, "s", "0.25"
+    )
 
 
 def django(work: Path, scratch: Path, scale: bool) -> None:
@@ -114,22 +134,27 @@ def django(work: Path, scratch: Path, scale: bool) -> None:
     names = ("--project-name", "django", "--project-version", "1", "--environment", scratch / "none.json")
     scip = cost(code, peer, "index", ".", *names, "--output", scratch / "index.scip", "--quiet")
     ty, pyright = cold(code, "--server", "ty"), cold(code)
-    report("Django cold, ty, against scip-python 0.6.6", ty.seconds, scip.seconds, "s", "0.25")
-    report("Django cold, pyright, against the same", pyright.seconds, scip.seconds, "s", "1.0")
+    report("Django cold, ty, against scip-python 0.6.6", ty.seconds, scip.seconds, "s", "0.17")
+    report("Django cold, pyright, against the same", pyright.seconds, scip.seconds, "s", "0.8")
     report("Peak memory with ty, servers included, against the same", ty.peak, scip.peak, "MB", "1.0")
     report("Peak memory with pyright, the same", pyright.peak, scip.peak, "MB", "1.0")
     query, empty = one_shot(code, common.INDEXER, *CALLERS), one_shot(code, sys.executable, "-c", EMPTY_COMMAND)
     report("One-shot `callers` on Django, against an empty typer command", query, empty, "s", "2")
     with edited(code, "capfirst"):
         update = cost(code, common.INDEXER, "update")
-    report("`update` after editing a body, against the cold pyright run", update.seconds, pyright.seconds, "s", "0.1")
-    report("The same edit under `watch`, until a query shows it", under_watch(code), pyright.seconds, "s", "0.02")
+    report("`update` after editing a body, against the cold pyright run", update.seconds, pyright.seconds, "s", "0.04")
+    shown, exact = with_daemon(code)
+    report("The same with the daemon, until a query shows the edit", shown, pyright.seconds, "s", "")
+    report("The same, until the index is exact", exact, pyright.seconds, "s", "0.007")
     if scale:
         large = tenfold(code, scratch / "tenfold")
         ten = cold(large, "--server", "ty")
         report("Ten times Django cold, ty, against Django", ten.seconds, ty.seconds, "s", "12")
-        report("Our own process there, against 2 GB", ten.own, 2048, "MB", "1.0")
+        report("Our own process there, against 1.5 GB", ten.own, 1536, "MB", "1.0")
         report("One-shot `callers` there, against Django's", one_shot(large, common.INDEXER, *CALLERS), query, "s", "2")
+        report(
+            "The edit there with the daemon, until exact, against Django's", with_daemon(large, 1)[1], exact, "s", "2"
+        )
 
 
 def tenfold(code: Path, target: Path) -> Path:
@@ -146,6 +171,7 @@ def tenfold(code: Path, target: Path) -> Path:
 def main() -> None:
     parser = common.arguments(__doc__)
     parser.add_argument("parts", nargs="*", default=["zod", "golib", "django", "tenfold"])
+    parser.add_argument("--hono", type=Path, metavar="CHECKOUT", help="with its dependencies installed")
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     common.row("Measure", "Ours", "Against", "Ratio", "Target")
@@ -156,7 +182,7 @@ def main() -> None:
             code = common.corpus(options.work, "zod")
             peer = common.npm_peer(options.work, "@sourcegraph/scip-typescript@0.4.0", "scip-typescript")
             scip = cost(code, peer, "index", "--output", scratch / "index.scip")
-            report("zod cold, against scip-typescript 0.4.0", cold(code).seconds, scip.seconds, "s", "0.5")
+            report("zod cold, against scip-typescript 0.4.0", cold(code).seconds, scip.seconds, "s", "0.4")
         if "golib" in options.parts:
             code = common.corpus(options.work, "golib")
             # The copied packages that import the standard library's `internal` ones stop `go vet ./...` at once.
@@ -173,6 +199,8 @@ def main() -> None:
                 "s",
                 "",
             )
+        if options.hono:
+            hono(options.hono.resolve())
         if "django" in options.parts:
             django(options.work, scratch, "tenfold" in options.parts)
 

@@ -8,6 +8,9 @@ from ..model import EdgeKind, NodeKind, Via
 from ..view import View
 from .hops import Hop, incoming, value_uses
 
+_NAMING = """SELECT target, lines FROM edges WHERE source = ? AND kind IN ('references', 'calls') AND via != 'callback'
+    AND (instr(lines, ?) OR ?)"""
+
 
 def is_passed(view: View, hop: Hop) -> bool:
     """Whether this calls a callback whose giver is known: code that names it, or the decorator on it.
@@ -31,7 +34,7 @@ def unnamed_passes(view: View, function_id: str) -> Iterator[Hop]:
     """The calls of a function that name none of its callbacks on their line, and so may pass it any of them."""
     callbacks = {edge.target for edge in view.out_of(function_id, EdgeKind.CALLS) if edge.via == Via.CALLBACK}
     for hop in incoming(view, function_id, EdgeKind.CALLS):
-        uses = view.out_of(hop.source, EdgeKind.REFERENCES, EdgeKind.CALLS)
-        named = {int(n) for e in uses if e.target in callbacks and e.via != Via.CALLBACK for n in e.lines.split()}
+        uses = view.db.execute(_NAMING, (hop.source, str(min(hop.lines, default=0)), len(hop.lines) > 1))
+        named = {int(number) for target, lines in uses if target in callbacks for number in lines.split()}
         if hop.source != function_id and (lines := tuple(line for line in hop.lines if line not in named)):
             yield hop._replace(lines=lines)

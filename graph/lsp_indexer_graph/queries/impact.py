@@ -50,8 +50,9 @@ def walk(
     depth: int = 0,
     left_behind: Iterable[tuple[str, str, list[int]]] = (),
     recorded: Recorded = unrecorded,
+    most: int = 0,
 ) -> Walk:
-    """Breadth first, so that each node keeps its shortest chain. A depth of 0 has no limit.
+    """Breadth first, so that each node keeps its shortest chain. A `depth` or `most` of 0 is no limit.
 
     `left_behind` holds uses of symbols that the graph no longer has: the user, the symbol and the lines.
     """
@@ -71,6 +72,8 @@ def walk(
     while level or following:
         distance += 1
         for current in level:
+            if most and len(result.reached) > most:
+                return result
             hops = [*dependants(view, current, spent, queued), *as_hops(recorded(current))]
             if distance == 1:
                 hops += incoming(view, current, EdgeKind.IMPORTS)

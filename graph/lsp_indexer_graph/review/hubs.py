@@ -23,6 +23,7 @@ class Why(StrEnum):
     FRAMEWORKS = "what a framework runs by itself"
     BROWSERS = "tests that drive a browser"
     REDIRECTS = "tests that follow a redirect"
+    SIZE = "more code than is worth following"
     UNREAD = "files that were not precisely read"
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import and_, or_
@@ -15,6 +15,9 @@ from .cases import Cases
 from .hubs import EVERYTHING, Lead, Place, Why
 from .leads import Leads, serves_module
 
+_MOST_LEADS = 300_000  # for one question. Any test may run what lies beyond them
+_LEADS_PER_PLACE = 20  # what finding one place's leads costs
+
 
 class Selector:
     def __init__(self, view: View, drift: Drift | None) -> None:
@@ -22,6 +25,7 @@ class Selector:
         self.finder, self.cases = GapFinder(view, drift, is_all=True), Cases(view)
         self.leads = Leads(view, self.finder, self.cases)
         self._running: dict[Place, int] = {}
+        self._unfollowed: set[Place] = set()
         self._is_test_code: dict[str, bool] = {}
 
     def select(self, seeds: Iterable[str]) -> dict[str, Why]:
@@ -34,6 +38,10 @@ class Selector:
         return {
             case: why for case, why in self._tests(self._reach(starts)).items() if running >> self._numbers[case] & 1
         }
+
+    @property
+    def has_given_up(self) -> bool:
+        return bool(self._unfollowed)
 
     def _conditions(self, place: Place) -> list[Place]:
         """What else a test must reach to run a function: its class or the function around it, and its file."""
@@ -69,19 +77,25 @@ class Selector:
 
     def _solve(self, seeds: list[Place]) -> None:
         """Find the tests that can run each place, as bits."""
-        running, order = self._running, [seed for seed in dict.fromkeys(seeds) if seed not in self._running]
-        running |= dict.fromkeys(order, 0)
-        feeds: dict[Place, list[Place]] = defaultdict(list)
+        running, feeds = self._running, defaultdict[Place, list[Place]](list)
         rules: dict[Place, tuple[int, list[Place], list[Place]]] = {}
-        for place in order:
+        near, far, spent = deque(seeds), deque[Place](), 0  # what only a condition leads to can wait
+        while near or far:
+            queue = near or far
+            if (place := queue.popleft()) in running:
+                continue
+            if spent > _MOST_LEADS:
+                running[place] = -1
+                self._unfollowed.add(place)
+                continue
             sources, conditions = [other for other, _ in self.leads.of(place)], self._conditions(place)
-            rules[place] = self._own(place), sources, conditions
+            running[place], rules[place] = 0, (self._own(place), sources, conditions)
+            spent += len(sources) + _LEADS_PER_PLACE
+            queue += sources
+            far += conditions
             for other in (*sources, *conditions):
                 feeds[other].append(place)
-                if other not in running:
-                    running[other] = 0
-                    order.append(other)
-        pending = dict.fromkeys(reversed(order))
+        pending = dict.fromkeys(reversed(rules))
         while pending:
             batch, pending = pending, {}
             for place in batch:
@@ -97,7 +111,7 @@ class Selector:
         sure, wider = list(seeds), list[Lead]()
         while sure:  # what calls alone reach is taken first, so that no widening is blamed for it
             for current in sure:
-                for other, why in self.leads.of(current):
+                for other, why in [(EVERYTHING, Why.SIZE)] if current in self._unfollowed else self.leads.of(current):
                     if other not in reached and why == Why.CALLS:
                         reached[other] = reached[current]
                         sure.append(other)

@@ -18,6 +18,7 @@ from .narrowing import Narrowing
 from .reports import Chained, SelectedTest, Tests
 from .selection import Selector
 
+_NEAR = 2000  # symbols, among which the likely tests are sought where a change reaches too much to follow
 LIKELY_RUN = 30  # how many of the likely tests their commands run
 
 
@@ -102,7 +103,8 @@ def tests_for(
         else:
             tests += [_selected(view.node(case), None if case in recorded else chosen[case]) for case in picked]
     own = [Chained(**ref(n), depth=0, chain=[n.id], step=_itself(n)) for n in map(view.node, seeds) if n.id in chosen]
-    near = chained(view, walk(view, _with_owners(view, seeds)), lambda one: view.node(one).test or one in chosen)
+    around = walk(view, _with_owners(view, seeds), most=_NEAR if selector.has_given_up else 0)
+    near = chained(view, around, lambda one: view.node(one).test or one in chosen)
     likely = own + [entry for entry in (*near, *_inheriting(view, near)) if entry["id"] in chosen]
     if not likely:  # the next best chain ends at a method's class
         owners = [

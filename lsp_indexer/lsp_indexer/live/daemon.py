@@ -19,7 +19,7 @@ from ..pipeline.lock import Lock, writing
 from ..pipeline.mailbox import Mailbox
 from ..project.state import State
 from . import watching
-from .background import Activity, ActivityFile
+from .background import ActivityFile
 
 
 class _Askers(watching.Askers):
@@ -59,7 +59,7 @@ def _run(state: State, choices: Choices) -> None:
             for outcome in outcomes:
                 activity.conclude(state, outcome)
     except IndexerError as error:
-        activity.post(Activity(problem=f"{error.message} {error.hint}"))
+        print(error.message, error.hint, file=sys.stderr, flush=True)
     finally:
         mailbox.close()
 
