@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from lsp_indexer import Answer, IndexerError
+from lsp_indexer import Answer, Gap, IndexerError
 from lsp_indexer.api.registry import Renderer
 from lsp_indexer.api.text.layout import count, place
 
@@ -34,22 +34,45 @@ def show(answer: Answer[Any], render: Renderer, as_json: bool, *, with_trust: bo
         write([*render(answer.result), *(trust(answer) if with_trust else ())])
 
 
-def trust(answer: Answer[Any], limited: bool = True) -> Iterable[str]:
-    """`limited`: the command has a `--limit`, so more gaps than its default means that all were asked for."""
+def trust(answer: Answer[Any], more: str = "--json --limit 0 lists them all") -> Iterable[str]:
+    """More gaps than the default `--limit` means that all were asked for."""
+    limited = "--limit" in more
     yield ""
     if answer.complete:
         yield "Complete."
     else:
         yield f"Not complete: {count(answer.gaps_total, 'gap')} could hide more."
-        shown = answer.gaps if limited and len(answer.gaps) == answer.gaps_total > 100 else answer.gaps[:_GAPS_SHOWN]
-        yield from (
-            f"  {gap['kind']:<10}  " + f"{place(gap['file'], gap['line'])}  {gap['reason']}".strip() for gap in shown
-        )
+        shown = answer.gaps if limited and len(answer.gaps) == answer.gaps_total > 100 else _first(answer.gaps)
+        listed = {(one["file"], one["line"]) for one in answer.result.get("check", ())}  # a plan has shown these
+        yield from folded(gap for gap in shown if (gap["file"], gap["line"]) not in listed)
         if answer.gaps_total > len(shown):
-            flags = "--json --limit 0" if limited else "--json"
-            yield f"  ... and {answer.gaps_total - len(shown):,} more ({flags} lists them all)"
+            yield f"  ... and {answer.gaps_total - len(shown):,} more ({more})"
     if answer.stale:
         yield f"Stale: {count(answer.stale, 'file')} changed since indexing. Run `lsp-indexer update`."
+
+
+def _first(gaps: list[Gap]) -> list[Gap]:
+    causes = [*dict.fromkeys((gap["kind"], gap["reason"]) for gap in gaps)][:_GAPS_SHOWN]
+    return [gap for gap in gaps if (gap["kind"], gap["reason"]) in causes][: 4 * _GAPS_SHOWN]
+
+
+def folded(gaps: Iterable[Gap]) -> Iterator[str]:
+    """One line for each cause, with the text of its first place."""
+    causes: dict[tuple[str, str], list[Gap]] = {}
+    for gap in gaps:
+        causes.setdefault((gap["kind"], gap["reason"]), []).append(gap)
+    for (kind, reason), (first, *more) in causes.items():
+        others: dict[str, list[str]] = {}
+        for gap in more:
+            others.setdefault(gap["file"] or "", []).extend([str(gap["line"])] if gap["line"] else ())
+        also = " ".join(f"{file}:{','.join(lines)}" if lines else file for file, lines in others.items())
+        parts = (
+            place(first["file"], first["line"]),
+            reason,
+            (text := first.get("text")) and f"`{text}`",
+            also and f"also {also}",
+        )
+        yield f"  {kind}  " + "  ".join(filter(None, parts))
 
 
 def failure(error: IndexerError) -> dict[str, Any]:

@@ -31,6 +31,7 @@ class Gap(TypedDict):
     file: str | None
     line: int | None
     reason: str
+    text: NotRequired[str]  # of that line, where there is source
 
 
 class SymbolRef(TypedDict):
@@ -49,6 +50,7 @@ class Neighbour(SymbolRef):
     via: str
     edge: str
     dispatch: NotRequired[str]  # the method that the site names, when an override of it is what runs
+    texts: NotRequired[list[str]]  # of the first few `lines`, where there is source
 
 
 class Step(TypedDict):
@@ -61,6 +63,7 @@ class Step(TypedDict):
     confidence: str
     via: str
     dispatch: NotRequired[str]
+    texts: NotRequired[list[str]]
 
 
 class Reached(SymbolRef):

@@ -294,8 +294,5 @@ class View:
     def ids_in(self, path: str) -> list[str]:
         return sorted(row[0] for row in self.db.execute("SELECT id FROM nodes WHERE file = ?", (path,)))
 
-    def symbols_in(self, path: str) -> int:
-        return self.count("nodes", "file = ? AND kind NOT IN ('file', 'field')", path)
-
     def count(self, table: str, where: str = "1", *values: object) -> int:
         return self.db.execute(f"SELECT count(*) FROM {table} WHERE {where}", values).fetchone()[0]

@@ -1,23 +1,18 @@
-"""Claude Code's hook: before a costly read, name the cheaper query. It advises, and never decides."""
+"""Claude Code's hook: before a costly read, name the cheaper query. It advises, and never decides.
+
+It runs before each read and each command, so it imports nothing of weight until it has found a long file.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import groupby
-from pathlib import Path
-from typing import Any
-
-from lsp_indexer.project.file_types import extensions, language_of
-from lsp_indexer.project.state import State
-
-from ..output import safe, write
 
 _MANY_LINES, _MANY_BYTES = 300, 12_000
+_SOME_SYMBOLS = 2
 _SEPARATORS = "();|&\n"
 _GIT_FLAGS_WITH_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _NO_PATCH = {
@@ -36,7 +31,7 @@ def main() -> None:
             print(response, flush=True)
     except Exception as error:  # noqa: BLE001 - whatever went wrong, the agent's tool call must go ahead
         if os.environ.get("LSP_INDEXER_DEBUG"):
-            write([f"no advice: {type(error).__name__}: {error}"], sys.stderr)
+            print(f"no advice: {error!r}", file=sys.stderr)
 
 
 def respond(event: bytes) -> str | None:
@@ -46,21 +41,24 @@ def respond(event: bytes) -> str | None:
     return json.dumps({"hookSpecificOutput": specific}) if advice else None
 
 
-def _advice(event: Any) -> str | None:
+def _advice(event: object) -> str | None:
+    folder = str(event.get("cwd", "")) if isinstance(event, dict) else ""
     match event:
         case {"tool_name": "Read", "tool_input": {"file_path": str(file), **part}}:
-            return None if part.get("offset") or part.get("limit") else _about_file(Path(event.get("cwd", ""), file))
-        case {"tool_name": "Bash", "tool_input": {"command": str(line)}}:
+            return None if part.get("offset") or part.get("limit") else _about_file(os.path.join(folder, file))
+        case {"tool_name": "Bash", "tool_input": {"command": str(line)}} if "diff" in line or "cat" in line:
             commands = list(_commands(line))
             if any(map(_prints_diff, commands)):
                 return _REVIEW
             match commands:
                 case [["cat", file]]:
-                    return _about_file(Path(event.get("cwd", ""), file))
+                    return _about_file(os.path.join(folder, file))
     return None
 
 
 def _commands(line: str) -> Iterator[list[str]]:
+    import shlex
+
     words = shlex.shlex(line, posix=True, punctuation_chars=_SEPARATORS)
     words.whitespace, words.whitespace_split = " \t\r", True
     for separates, group in groupby(words, key=lambda word: bool(word) and not word.strip(_SEPARATORS)):
@@ -70,7 +68,7 @@ def _commands(line: str) -> Iterator[list[str]]:
 
 def _prints_diff(command: list[str]) -> bool:
     words = iter(command)
-    if Path(next((word for word in words if "=" not in word), "")).name != "git":
+    if os.path.basename(next((word for word in words if "=" not in word), "")) != "git":
         return False
     for word in words:
         if word in _GIT_FLAGS_WITH_VALUES:
@@ -80,20 +78,22 @@ def _prints_diff(command: list[str]) -> bool:
     return False
 
 
-def _about_file(path: Path) -> str | None:
-    if not language_of(path.name, extensions()) or not path.is_file():
+def _is_long(path: str) -> bool:
+    with open(path, "rb") as stream:
+        head = stream.read(_MANY_BYTES)
+    return len(head) == _MANY_BYTES or head.count(b"\n") >= _MANY_LINES
+
+
+def _about_file(path: str) -> str | None:
+    if not os.path.isfile(path) or not _is_long(path):
         return None
-    if path.stat().st_size < _MANY_BYTES and path.read_bytes().count(b"\n") < _MANY_LINES:
+    import shlex
+
+    from lsp_indexer_graph.glance import indexed_as
+
+    if (name := indexed_as(path, _SOME_SYMBOLS)) is None or not name.isprintable():
         return None
-    path = path.resolve()
-    state = next((state for state in map(State, path.parents) if state.has_graph()), None)
-    if state is None:
-        return None
-    name = path.relative_to(state.root).as_posix()
-    with closing(state.storage.view()) as view:  # a query would first compare every file with the index
-        if view.symbols_in(name) < 2:
-            return None
-    return safe(
+    return (
         f"This file is long. `lsp-indexer context {shlex.quote(name)}` (the `context` tool) lists its symbols, "
         "and `lsp-indexer source SYMBOL` (the `source` tool) prints just one of them."
     )

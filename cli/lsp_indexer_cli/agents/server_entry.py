@@ -57,6 +57,7 @@ class ServerEntry:
             program, flags = words[: words.index("serve")], words[words.index("serve") + 1 :]
         else:
             program, flags = [], list(dropwhile(lambda word: not word.startswith("--"), words))
+        flags += ["--format", "text"] * (not old)  # an entry that is there already keeps the user's choice
         words = [*launch.mended(program, self.is_global), "serve", *self._rooted(flags)]
         command = {"command": words} if self.harness.command_is_list else {"command": words[0], "args": words[1:]}
         return {**self.harness.entry, **command}

@@ -49,7 +49,7 @@ def _rendered(call: Call, answer: Answer[Any], form: Format) -> str:
     lines = (
         markdown.review(answer)
         if form is Format.MARKDOWN
-        else [*call.query.render(answer.result), *output.trust(answer, limited=False)]
+        else [*call.query.render(answer.result), *output.trust(answer, more="--json lists them all")]
     )
     return "".join(output.safe(line) + "\n" for line in lines)
 

@@ -14,9 +14,11 @@ from lsp_indexer.live.project import LiveProject
 from .. import output
 from . import arguments, tools
 from .pagination import Cursor, fit
-from .tools import CURSOR, DEFAULT_TOKENS, TOKENS, Served, Size
+from .tools import CURSOR, DEFAULT_TOKENS, FORMAT, TOKENS, Served, Size
+from .wording import Format, fit_text
 
 Reply = dict[str, Any]
+Said = Reply | str  # the text form is only for answers
 _LEAST_TOKENS, _MOST_TOKENS = 500, 25_000  # Claude Code takes no larger reply
 _HINTS = {
     "ambiguous": "Call again with one of the candidates.",
@@ -25,13 +27,13 @@ _HINTS = {
 
 
 class Dispatcher:
-    def __init__(self, project: LiveProject, profile: Profile) -> None:
-        self.project = project
+    def __init__(self, project: LiveProject, profile: Profile, format: Format = Format.JSON) -> None:
+        self.project, self._format = project, format
         self._known = tools.every_tool()
         self.tools = {name: tool for name, tool in self._known.items() if tools.is_offered(tool, profile, project)}
         self._lanes = {lane: ThreadPoolExecutor(1, lane) for lane in Lane}
 
-    def submit(self, name: str, given: Mapping[str, Any]) -> Future[Reply]:
+    def submit(self, name: str, given: Mapping[str, Any]) -> Future[Said]:
         lane = self.tools[name].about.lane if name in self.tools else Lane.STATUS
         return self._lanes[lane].submit(self._reply, name, given)
 
@@ -39,15 +41,18 @@ class Dispatcher:
         message = f"`{name}` is still at work. The first one on a large project can take minutes."
         return output.failure(IndexerError("busy", message, "Call again in a while; what it has done is kept."))
 
-    def _reply(self, name: str, given: Mapping[str, Any]) -> Reply:
+    def _reply(self, name: str, given: Mapping[str, Any]) -> Said:
         tokens, cursor = DEFAULT_TOKENS, None
         try:
             tool = self._tool(name)
             values = arguments.read(tool.arguments, given)
             tokens = min(max(values.pop(TOKENS.name, 0) or tokens, _LEAST_TOKENS), _MOST_TOKENS)
             cursor = Cursor.read(values.pop(CURSOR.name)) if CURSOR.name in values else None
+            is_text = values.pop(FORMAT.name, self._format) == Format.TEXT and FORMAT in tool.arguments
             answer = tool.ask(self.project, values, Size(tokens, cursor is not None))
             reply = answer.to_json() | (self._under_way(answer.stale) if tool.command else {})
+            if is_text:
+                return fit_text(reply, tool.render, tokens, cursor, values.get(tool.limit, 0))
             return fit(reply, tokens, cursor, values.get(tool.limit, 0))
         except IndexerError as error:
             return self._refusal(error, tokens, cursor)

@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 from lsp_indexer import Answer, Change, Index
 from lsp_indexer.api import registry
-from lsp_indexer.api.registry import Lane, Needs, Parameter, Profile, Query, Sizing, Subject, Tool
+from lsp_indexer.api.registry import Lane, Needs, Parameter, Profile, Query, Renderer, Sizing, Subject, Tool
 from lsp_indexer.live.project import LiveProject
 
 from .. import playbook
 from .arguments import Argument
+from .wording import Format
 
 DEFAULT_TOKENS = 4000
-TOKENS = Argument("max_tokens", int, f"The reply's size. Default: {DEFAULT_TOKENS}.")
-CURSOR = Argument("cursor", str, "To go on: one entry of an earlier reply's `next`.")
+TOKENS = Argument("max_tokens", int, f"Default: {DEFAULT_TOKENS}.")
+CURSOR = Argument("cursor", str, "From `next`, to go on.")
+FORMAT = Argument("format", str, "text is compact.", choices=tuple(Format))
 _TEXT_SHARE = 0.9  # of a reply, for a query that fits its own text, which the reply then quotes
 
 
@@ -32,6 +34,7 @@ class Served(NamedTuple):
     ask: Callable[[LiveProject, dict[str, Any], Size], Answer[Any]]
     command: str = ""  # that does the same; "" for a tool that does not read the index
     limit: str = ""  # the argument that caps its lists
+    render: Renderer = lambda result: result["text"].splitlines()
 
 
 _DOCS = Served(
@@ -89,9 +92,9 @@ def _served(query: Query) -> Served:
     parameters = [p for p in query.parameters() if p.about.in_tool is not None and p.name not in tool.omit]
     arguments = [_argument(p, tool) for p in parameters if p.about.sizing is not Sizing.BUDGET]
     limit = next((p.name for p in parameters if p.about.sizing is Sizing.LIMIT), "")
-    paging = (TOKENS, CURSOR) if tool.paged else ()
+    paging = (FORMAT, TOKENS, CURSOR) if tool.paged else ()
     ask = partial(_ask, query, parameters)
-    return Served(query.name, tool, (*arguments, *paging), ask, " ".join(query.command), limit)
+    return Served(query.name, tool, (*arguments, *paging), ask, " ".join(query.command), limit, query.render)
 
 
 def every_tool() -> dict[str, Served]:

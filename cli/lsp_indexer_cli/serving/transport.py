@@ -51,9 +51,8 @@ def _server(dispatcher: Dispatcher) -> Server[Any]:
             reply = work.result() if work.done() else dispatcher.overdue(call.name)
         finally:
             work.cancel()  # which stops only a call that is still waiting for its turn
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=dumps(reply))], is_error=not reply["ok"]
-        )
+        text, is_error = (reply, False) if isinstance(reply, str) else (dumps(reply), not reply["ok"])
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
     return Server(
         "lsp-indexer",

@@ -6,11 +6,12 @@ import json
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from ..drift import Drift, stale_count
 from ..errors import IndexerError
-from ..model import FUNCTIONS, NodeKind
+from ..model import FUNCTIONS, EntryKind, NodeKind
 from ..reports import Answer, GapKind, answer, gap
 from ..view import Node, View
 from .reports import CodeMap
@@ -19,6 +20,13 @@ from .words import tokens
 
 DETAILS = ("tree", "summary", "signatures")
 _SMALLEST_BUDGET = 100
+_MOST_ENTRIES, _MOST_CENTRAL = 40, 25
+_ASIDE = re.compile(r"(^|/)_?(tests?\w*|e2e|examples?|docs?|benchmarks?|migrations)/")
+_CENTRAL = (*FUNCTIONS, NodeKind.CLASS, NodeKind.INTERFACE, NodeKind.TYPE)
+_FILES_USING = """SELECT target, count(DISTINCT file) FROM edges JOIN nodes ON id = source JOIN files ON path = file
+    WHERE edges.kind IN ('calls', 'references', 'extends') AND confidence != 'ambiguous' AND via != 'import'
+    AND NOT files.test GROUP BY target"""
+_MINOR = (EntryKind.MIGRATION, EntryKind.SETTING, EntryKind.TAG, EntryKind.MIDDLEWARE)
 
 
 def _printable(text: str) -> str:
@@ -34,6 +42,21 @@ def _code(text: str) -> str:
 
 def _prose(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<&]", r"\\\g<0>", _printable(text))
+
+
+def _way_in(entry: Node) -> str:
+    return f"- {entry.entry} {_code(entry.name)} {_code(entry.handler or entry.file)}"
+
+
+def _varied(entries: Iterable[Node]) -> list[Node]:
+    """Each kind in turn, and the shortest names first, so that a few show the whole."""
+    seen: Counter[EntryKind] = Counter()
+
+    def turn(entry: Node) -> int:
+        seen[entry.entry] += 1
+        return seen[entry.entry]
+
+    return sorted(sorted(entries, key=lambda entry: (entry.name.count("/"), entry.name, entry.id)), key=turn)
 
 
 class _Map:
@@ -56,9 +79,15 @@ class _Map:
             for n in nodes
             if n.kind == NodeKind.FILE and filters.holds(n.id, n.language) and (wanted is None or n.id in wanted)
         }
-        weight = {
-            n.id: (used[n.id] + 1) * (1 if n.public else 0.5) * (0.1 if view.files[n.file].test else 1) for n in nodes
-        }
+        aside = {path for path, record in view.files.items() if record.test or _ASIDE.search(path)}
+        weight = {n.id: (used[n.id] + 1) * (1 if n.public else 0.5) * (0.1 if n.file in aside else 1) for n in nodes}
+        ways_in = [n for n in self.symbols if n.kind is NodeKind.ENTRY and n.file not in aside]
+        self.entries = _varied(one for one in ways_in if one.entry not in _MINOR) if detail != "tree" else []
+        self.symbols = [n for n in self.symbols if n.kind is not NodeKind.ENTRY or filters.kind == NodeKind.ENTRY]
+        reach = dict(view.db.execute(_FILES_USING))
+        central = (n for n in self.symbols if n.kind in _CENTRAL and not n.role and n.file not in aside)
+        ranked = sorted((n for n in central if n.id in reach), key=lambda n: (-reach[n.id], -weight[n.id], n.id))
+        self.central = ranked if detail == "summary" else []
         per_file: Counter[str] = Counter()
         for node in self.symbols:
             per_file[node.file] += used[node.id]
@@ -78,15 +107,28 @@ class _Map:
     def text(self, size: int) -> str:
         shown = self.shown(size)
         dropped = {"files": len(self.files) - len(shown), "symbols": len(self.symbols) - sum(map(len, shown.values()))}
+        entries = sorted(
+            self.entries[: min(_MOST_ENTRIES, (size + 5) // 6)], key=lambda n: (n.entry, n.name.split()[::-1])
+        )
+        central = self.central[: min(_MOST_CENTRAL, (size + 7) // 8)]
         if self.as_json:
+            lead = {
+                "entries": [{"entry": n.entry, "name": n.name, "handler": n.handler} for n in entries],
+                "central": [{"id": n.id, "signature": n.signature} for n in central],
+            }
             files = {path: [self._entry(node) for node in nodes] for path, nodes in shown.items()}
-            return json.dumps({"left_out": dropped, "files": files}, separators=(",", ":")) + "\n"
+            return json.dumps({"left_out": dropped, **lead, "files": files}, separators=(",", ":")) + "\n"
         lines = ["# Code map", ""]
         if any(dropped.values()):
             lines += [
                 f"Left out to fit: {dropped['files']} files, {dropped['symbols']} symbols. `search` finds them.",
                 "",
             ]
+        if entries:
+            lines += [f"## Entry points ({len(entries)} of {len(self.entries)})", *map(_way_in, entries), ""]
+        if central:
+            lines += ["## Central symbols", *(self._line(node, f"{_code(node.file)} ") for node in central), ""]
+        lines += ["## Files"] * (bool(entries or central) and self.detail != "signatures")
         for path, nodes in shown.items():
             about = _prose(first_sentence(self.files[path].doc)) if size >= len(self.order) else ""
             if self.detail == "signatures":
@@ -100,10 +142,10 @@ class _Map:
         more = {"signature": node.signature, "doc": first_sentence(node.doc)} if self.detail == "signatures" else {}
         return {"name": node.qualname, "line": node.start_line} | more
 
-    def _line(self, node: Node) -> str:
+    def _line(self, node: Node, file: str = "") -> str:
         owner = node.qualname.removesuffix(node.name).rstrip(".") if node.language != "go" else ""
         signature = _code(f"{owner}: {node.signature}" if owner else node.signature or node.name)
-        return f"- {signature} L{node.start_line} {_prose(first_sentence(node.doc))}".rstrip()
+        return f"- {signature} {file}L{node.start_line} {_prose(first_sentence(node.doc))}".rstrip()
 
 
 def code_map(

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..model import NodeKind
@@ -22,9 +24,21 @@ _KIND_WEIGHTS = {
     NodeKind.INTERFACE: 0.88,
 }
 # The columns of a symbol's text, and the weight of a match in each.
-FIELDS = {"name": 6.0, "container": 2.0, "signature": 1.0, "summary": 3.5, "doc": 0.8, "path": 1.2, "calls": 0.4}
+FIELDS = {
+    "name": 6.0,
+    "container": 2.0,
+    "signature": 1.0,
+    "summary": 3.5,
+    "doc": 0.8,
+    "path": 1.2,
+    "calls": 0.4,
+    "body": 1.0,
+}
 _SHOWN_AS = {"container": "name", "summary": "doc"}
 _SATURATION = 4.0
+_MOST_WORDS = 3000  # of a body
+_USUAL_WORDS = 150  # in a longer body, a match says less
+_QUOTED = 2.5  # for a body that holds the whole query, word for word
 
 
 class Ranked(NamedTuple):
@@ -34,10 +48,22 @@ class Ranked(NamedTuple):
     coverage: float  # the share of the query's weight that it matched
 
 
-def fill(db: sqlite3.Connection, view: View) -> None:
+def _bodies(nodes: list[Node], lines: list[str]) -> dict[str, list[str]]:
+    """The words of one file, each under the innermost symbol that holds its line. A field holds none."""
+    owners = [nodes[0].file] * len(lines)
+    for node in sorted(nodes, key=lambda node: (node.start_line, -node.end_line)):
+        if node.kind not in (NodeKind.FIELD, NodeKind.ENTRY, NodeKind.FILE):
+            owners[node.start_line - 1 : node.end_line] = [node.id] * (node.end_line - node.start_line + 1)
+    found: dict[str, list[str]] = defaultdict(list)
+    for owner, line in zip(owners, lines, strict=False):
+        found[owner] += words.split(line[:500]) if len(found[owner]) < _MOST_WORDS else ()
+    return found
+
+
+def fill(lines_of: Callable[[str], list[str]], db: sqlite3.Connection, view: View) -> None:
     """The full-text index. Each row is a symbol or a file."""
     db.execute(
-        f"CREATE VIRTUAL TABLE text USING fts5({', '.join(FIELDS)}, id UNINDEXED, users UNINDEXED, "
+        f"CREATE VIRTUAL TABLE text USING fts5({', '.join(FIELDS)}, id UNINDEXED, users UNINDEXED, length UNINDEXED, "
         "tokenize='porter unicode61')"
     )
     called: dict[str, list[str]] = defaultdict(list)
@@ -47,7 +73,7 @@ def fill(db: sqlite3.Connection, view: View) -> None:
         called[source].append(name)
     counts = users(view)
 
-    def row(node: Node) -> tuple[object, ...]:
+    def row(node: Node, body: list[str]) -> tuple[object, ...]:
         name = node.name.rpartition(".")[0] if node.kind == NodeKind.FILE else node.name
         container = "" if node.kind == NodeKind.FILE else node.qualname.removesuffix(node.name)
         texts = (
@@ -60,11 +86,13 @@ def fill(db: sqlite3.Connection, view: View) -> None:
         )
         pieces = words.split(name)
         whole = ["".join(pieces)] if len(pieces) > 1 else []
-        return " ".join(pieces + whole), *(" ".join(words.split(text)) for text in texts), node.id, counts[node.id]
+        split = (" ".join(words.split(text)) for text in texts)
+        return " ".join(pieces + whole), *split, " ".join(body), node.id, counts[node.id], len(body)
 
-    db.executemany(
-        f"INSERT INTO text VALUES ({', '.join('?' * (len(FIELDS) + 2))})", map(row, view.nodes("file != ''"))
-    )
+    for path, inside in groupby(view.nodes("file != ''"), attrgetter("file")):
+        bodies = _bodies(nodes := list(inside), lines_of(path))
+        rows = (row(node, bodies.get(node.id, [])) for node in nodes)
+        db.executemany(f"INSERT INTO text VALUES ({', '.join('?' * (len(FIELDS) + 3))})", rows)
     db.commit()
 
 
@@ -108,21 +136,26 @@ def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, field
             in_order.update(
                 {
                     row
-                    for field in ("name", "summary")
+                    for field in ("name", "summary", "body")
                     if field in fields
                     for row in _matching(db, field, [" ".join(pair)])
                 }
             )
+    quoting = _matching(db, "body", [" ".join(spoken)]) if "body" in fields and spoken[1:] else set[int]()
     possible = sum(rarity[term] for term in {term for matches in found.values() for term in matches}) or 1
     ranked: list[Ranked] = []
-    for row, node_id, name, used in db.execute("SELECT rowid, id, name, users FROM text") if found else ():
+    for row, node_id, name, used, length in (
+        db.execute("SELECT rowid, id, name, users, length FROM text") if found else ()
+    ):
         if row in found and filters.allows(node := view.node(node_id)):
             matches = found[row]
-            weights = {term: sum(by_field.values()) for term, by_field in matches.items()}
+            thinned = 1 - min(1, _USUAL_WORDS / max(1, length)) ** 0.5
+            weights = {term: sum(by.values()) - thinned * by.get("body", 0) for term, by in matches.items()}
             score = sum(rarity[term] * weight / (weight + _SATURATION) for term, weight in weights.items()) / possible
             in_name = sum("name" in by_field for by_field in matches.values())
             score *= 1 + 0.35 * min(1, in_name / max(1, name.count(" "))) - 0.02 * min(8, name.count(" "))
             score *= 1 + 0.12 * min(3, in_order[row])
+            score *= _QUOTED if row in quoting and in_name < len(terms) else 1
             score *= prior(view, node, used) * (3 if is_named(node, query) else 1)
             places = dict.fromkeys(
                 _SHOWN_AS.get(f, f) for f in FIELDS if any(f in by_field for by_field in matches.values())

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ..drift import Drift, stale_count
 from ..model import EdgeKind, NodeKind
-from ..reports import Answer, Callees, Callers, Neighbour, Refs, answer, capped, cut, ref
+from ..reports import Answer, Callees, Callers, Gap, Neighbour, Refs, answer, capped, cut, ref
 from ..view import Node, View
 from .gaps import GapFinder
 from .hops import Hop, Recorded, as_hops, incoming, outgoing, unrecorded
+from .sifting import ALL, Sieve, likeliest_first
 
 
 def _sources(view: View, hops: list[Hop]) -> list[Neighbour]:
@@ -15,13 +16,20 @@ def _sources(view: View, hops: list[Hop]) -> list[Neighbour]:
     return sorted(found, key=lambda n: ("dispatch" in n, n["file"] or "", n["lines"], n["id"], n["edge"]))
 
 
+def _sifted(view: View, found: list[Neighbour], sieve: Sieve) -> tuple[list[Neighbour], list[Gap]]:
+    found = [one for one in found if sieve.holds(view, one["file"])]
+    kept = [one for one in found if sieve.trusts(one["confidence"])]
+    return kept, sieve.left_out(len(found) - len(kept))
+
+
 def callers(
-    view: View, drift: Drift | None, node: Node, limit: int, recorded: Recorded = unrecorded
+    view: View, drift: Drift | None, node: Node, limit: int, recorded: Recorded = unrecorded, sieve: Sieve = ALL
 ) -> Answer[Callers]:
-    found = _sources(view, incoming(view, node.id, EdgeKind.CALLS) + as_hops(recorded(node.id)))
-    gaps = [*cut("callers", len(found), limit), *GapFinder(view, drift).hiding_callers(node)]
+    hops = incoming(view, node.id, EdgeKind.CALLS) + as_hops(recorded(node.id))
+    found, left_out = _sifted(view, _sources(view, hops), sieve)
+    hiding = likeliest_first(view, node, sieve.sifted(view, GapFinder(view, drift).hiding_callers(node)))
     result = Callers(symbol=ref(node), callers=capped(found, limit), callers_total=len(found))
-    return answer(result, gaps, stale_count(drift), limit)
+    return answer(result, [*cut("callers", len(found), limit), *left_out, *hiding], stale_count(drift), limit)
 
 
 def callees(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Callees]:
@@ -32,13 +40,9 @@ def callees(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[C
     return answer(result, gaps, stale_count(drift), limit)
 
 
-def refs(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Refs]:
-    found = _sources(
-        view,
-        incoming(
-            view, node.id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.IMPORTS, EdgeKind.EXTENDS, EdgeKind.OVERRIDES
-        ),
-    )
-    gaps = [*cut("uses", len(found), limit), *GapFinder(view, drift).hiding_uses(node)]
+def refs(view: View, drift: Drift | None, node: Node, limit: int, sieve: Sieve = ALL) -> Answer[Refs]:
+    kinds = (kind for kind in EdgeKind if kind is not EdgeKind.CONTAINS)
+    found, left_out = _sifted(view, _sources(view, incoming(view, node.id, *kinds)), sieve)
+    hiding = likeliest_first(view, node, sieve.sifted(view, GapFinder(view, drift).hiding_uses(node)))
     result = Refs(symbol=ref(node), refs=capped(found, limit), refs_total=len(found))
-    return answer(result, gaps, stale_count(drift), limit)
+    return answer(result, [*cut("uses", len(found), limit), *left_out, *hiding], stale_count(drift), limit)

@@ -15,6 +15,7 @@ from .callbacks import is_passed, unnamed_passes
 from .entries import entry_points
 from .gaps import GapFinder
 from .hops import Hop, Recorded, as_hops, incoming, unrecorded
+from .sifting import ALL, Sieve
 
 
 class Walk(NamedTuple):
@@ -131,9 +132,12 @@ def impact(
     limit: int,
     notes: Callable[[list[str]], list[Note]] = lambda ids: [],
     recorded: Recorded = unrecorded,
+    sieve: Sieve = ALL,
 ) -> Answer[Impact]:
+    """The sieve narrows what is listed, and the walk goes through all."""
     found = walk(view, [node.id] if node.kind in FUNCTIONS else members(view, node), depth, recorded=recorded)
-    symbols = listed(view, found)
+    held = listed(view, found, lambda one: sieve.holds(view, view.node(one).file))
+    symbols = [entry for entry in held if sieve.trusts(entry["step"]["confidence"])]
     tests = [entry for entry in symbols if view.node(entry["id"]).test]
     entries = entry_points(view, map(view.node, (*found.expanded, *found.reached)))
     result = Impact(
@@ -146,7 +150,11 @@ def impact(
         tests_total=len(tests),
         notes=notes([*found.expanded, *found.reached]),
     )
-    gaps = [*cut("symbols", len(symbols), limit), *walk_gaps(view, drift, found)]
+    gaps = [
+        *cut("symbols", len(symbols), limit),
+        *sieve.left_out(len(held) - len(symbols)),
+        *walk_gaps(view, drift, found),
+    ]
     return answer(result, gaps, stale_count(drift), limit)
 
 

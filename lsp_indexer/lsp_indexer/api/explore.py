@@ -48,8 +48,8 @@ class Exploring(OpenedIndex):
         Topic.FIND,
         text.search,
         Tool(
-            "Find code by name, by words from its docs, or by literal text, in place of grep. Check `confidence`; if "
-            "it is low, follow `try_next`. Then pass a hit's `id` to `source` or `context`.",
+            "Find code by name, by words from its docs or body, or by an error message, in place of grep. Check "
+            "`confidence`.",
             Profile.DEFAULT,
             lane=Lane.SEARCH,
             omit=("language", "public_only"),
@@ -66,7 +66,7 @@ class Exploring(OpenedIndex):
         limit: Limit = FEW,
         **where: Unpack[Where],
     ) -> Answer[r.Search]:
-        """Find symbols by name, signature, doc or meaning, or find literal text."""
+        """Find symbols by name, signature, doc, body or meaning, or find literal text."""
         from ..explore import reading, searching
 
         words = query.encode("utf-8", "replace").decode()
@@ -76,7 +76,7 @@ class Exploring(OpenedIndex):
             )
         return self._ask(
             lambda v, drift: searching.ranked_search(
-                self._storage, v, drift, words, mode, self._filters(v, where), embeddings, limit
+                self._storage, v, drift, self._lines(v, drift), words, mode, self._filters(v, where), embeddings, limit
             )
         )
 
@@ -138,8 +138,7 @@ class Exploring(OpenedIndex):
         Topic.UNDERSTAND,
         text.context,
         Tool(
-            "Understand a symbol or file before reading it: signature, doc, members, overrides, and the first callers, "
-            "callees and tests. Compare each list with its `_total`, and check `complete`.",
+            "A symbol or file before you read it: signature, doc, members, and the first callers, callees and tests.",
             Profile.DEFAULT,
         ),
         aliases=["describe"],
@@ -247,8 +246,7 @@ class Exploring(OpenedIndex):
         Topic.ORIENT,
         text.code_map,
         Tool(
-            "Start here in unfamiliar code: the files and most central symbols of the project or of `path`, fitted to "
-            "the reply. If `symbols_shown` is far below `symbols_total`, narrow `path`.",
+            "Start here in unfamiliar code: the entry points, central symbols and files of the project or of `path`.",
             Profile.DEFAULT,
             omit=("language", "kind"),
         ),

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from lsp_indexer_graph.model import EntryKind
+from lsp_indexer_graph.planning.reports import Action, Plan
 from lsp_indexer_graph.queries import calls, coverage, entries, impact
+from lsp_indexer_graph.queries.lookup import matches
+from lsp_indexer_graph.queries.sifting import Sieve
 from lsp_indexer_graph.reports import Answer, Callees, Callers, CallPath, CoverageReport, Entries, Impact, Refs, Status
 from lsp_indexer_graph.review.reports import Risk, Tests, Violations
 from lsp_indexer_graph.tracing.calls import Audit, audit
+from lsp_indexer_graph.view import Node, View
 
 from ..project import settings
 from .explore import Exploring
 from .notes import Annotating
 from .opened import LIMIT
-from .parameters import Depth, Limit, Symbol, Target
+from .parameters import Among, Depth, Limit, Symbol, Target
 from .registry import Lane, Needs, Param, Profile, Tool, Topic, query
 from .remedies import remedy
 from .text import calls as text
-from .text import review, summary
+from .text import planned, review, summary
 
 if TYPE_CHECKING:
     import networkx
@@ -34,27 +38,62 @@ class Index(Exploring, Annotating):
     and 0 lifts the cap. A graph is compared with the source only if `root` is given too.
     """
 
+    def _sieve(self, view: View, among: Among) -> Sieve:
+        path = self._filters(view, {"path": among.get("path", "")}).path if among.get("path") else ""
+        return Sieve(**among)._replace(path=path).checked()
+
+    @query(
+        Topic.REVIEW,
+        planned.plan,
+        Tool(
+            "Before you rename, change a signature or delete: every line to edit, in one call. Read `check` by eye. "
+            "Delete only if `safe`.",
+            Profile.DEFAULT,
+            Needs.SOURCE,
+            Lane.SEARCH,
+        ),
+    )
+    def plan(
+        self,
+        action: Annotated[
+            str, Param("What you will do.", "rename|signature|delete", choices=tuple(a.value for a in Action))
+        ],
+        symbol: Symbol,
+        *,
+        limit: Limit = 0,
+    ) -> Answer[Plan]:
+        """The places to edit, to rename a symbol, change its signature or delete it. Nothing is edited."""
+        from ..explore.planning import plan
+
+        def named(view: View) -> Node:
+            """Overloads, and a property's two sides, are one symbol here."""
+            found = matches(view, self._rooted(view, symbol))
+            return found[0] if len({(one.file, one.qualname) for one in found}) == 1 else self._node(view, symbol)
+
+        return self._ask(lambda view, drift: plan(self._tree(), view, drift, action, named(view), limit))
+
     @query(
         Topic.CALLS,
         text.callers,
         Tool(
-            "Who calls a symbol, on which lines, with dispatch followed. Use it before you change or delete one. "
-            "Unless `complete` is true, more callers may hide in `gaps`: never conclude that there are none.",
+            "Who calls a symbol, with each line. Unless `complete`, more may hide in `gaps`: never conclude that "
+            "there are none.",
             Profile.DEFAULT,
         ),
     )
-    def callers(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Callers]:
+    def callers(self, symbol: Symbol, *, limit: Limit = LIMIT, **among: Unpack[Among]) -> Answer[Callers]:
         """Who calls a symbol, directly or through dispatch."""
         return self._ask(
-            lambda view, drift: calls.callers(view, drift, self._node(view, symbol), limit, self._recorded(view))
+            lambda view, drift: calls.callers(
+                view, drift, self._node(view, symbol), limit, self._recorded(view), self._sieve(view, among)
+            )
         )
 
     @query(
         Topic.CALLS,
         text.callees,
         Tool(
-            "What a symbol calls, and where those are defined. Use it to follow a flow down. Unless `complete` is "
-            "true, `gaps` lists calls whose target is unknown.",
+            "What a symbol calls. Unless `complete`, `gaps` lists calls whose target is unknown.",
             Profile.DEFAULT,
         ),
     )
@@ -66,28 +105,38 @@ class Index(Exploring, Annotating):
         Topic.CALLS,
         text.refs,
         Tool(
-            "Every use of a symbol: calls, values, types, imports, subclasses, overrides; a field's reads and writes. "
-            "Use it before a rename. Check `complete`."
+            "Every use of a symbol: calls, values, types, imports, subclasses, reads and writes. Check `complete`.",
+            Profile.DEFAULT,
         ),
     )
-    def refs(self, symbol: Symbol, *, limit: Limit = LIMIT) -> Answer[Refs]:
+    def refs(self, symbol: Symbol, *, limit: Limit = LIMIT, **among: Unpack[Among]) -> Answer[Refs]:
         """Every use of a symbol: calls, uses as a value or type, imports, subclasses, overrides, reads and writes."""
-        return self._ask(lambda view, drift: calls.refs(view, drift, self._node(view, symbol), limit))
+        return self._ask(
+            lambda view, drift: calls.refs(view, drift, self._node(view, symbol), limit, self._sieve(view, among))
+        )
 
     @query(
         Topic.CALLS,
         text.impact,
         Tool(
-            "All that depends on a symbol or file, nearest first, and the tests among it. Use it to plan a change. "
-            "Unless `complete` is true it is a lower bound; see `gaps`.",
+            "All that depends on a symbol or file, nearest first, with tests. Unless `complete`, a lower bound.",
             Profile.DEFAULT,
         ),
     )
-    def impact(self, symbol: Target, *, depth: Depth = 0, limit: Limit = LIMIT) -> Answer[Impact]:
+    def impact(
+        self, symbol: Target, *, depth: Depth = 0, limit: Limit = LIMIT, **among: Unpack[Among]
+    ) -> Answer[Impact]:
         """Everything that depends on a symbol or a file, and the tests among it."""
         return self._ask(
             lambda v, drift: impact.impact(
-                v, drift, self._node(v, symbol), depth, limit, partial(self._notes, v), self._recorded(v)
+                v,
+                drift,
+                self._node(v, symbol),
+                depth,
+                limit,
+                partial(self._notes, v),
+                self._recorded(v),
+                self._sieve(v, among),
             )
         )
 

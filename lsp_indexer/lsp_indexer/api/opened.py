@@ -7,16 +7,17 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from lsp_indexer_graph.drift import Drift
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.queries.hops import Recorded, unrecorded
 from lsp_indexer_graph.queries.lookup import resolve
-from lsp_indexer_graph.reports import Note
+from lsp_indexer_graph.reports import Answer, Note
 from lsp_indexer_graph.tracing.calls import Lacking
 from lsp_indexer_graph.view import Node, View
 
+from ..explore.quoting import Lines, quoted
 from ..project import freshness, settings
 from ..project.discovery import Tree, find_root
 from ..project.state import State, StrPath, stored
@@ -54,13 +55,21 @@ class OpenedIndex:
         try:
             try:
                 with self._view(rebuild=False) as view:
-                    return question(view, self._drift(view))
+                    return self._answer(question, view)
             except sqlite3.DatabaseError:  # the cache is damaged further in
                 with self._view(rebuild=True) as view:
-                    return question(view, self._drift(view))
+                    return self._answer(question, view)
         except OSError as error:
             message = f"Cannot read {error.filename or self._storage.path}: {error.strerror}."
             raise IndexerError("disk", message, "Check that it exists and is readable.") from None
+
+    def _answer(self, question: Callable[[View, Drift | None], T], view: View) -> T:
+        found = question(view, drift := self._drift(view))
+        lines = self._lines(view, drift)
+        return cast(T, quoted(found, lines)) if lines and isinstance(found, Answer) else found
+
+    def _lines(self, view: View, drift: Drift | None) -> Lines | None:
+        return self._state and Lines(self._state.root, view, drift)
 
     def _view(self, *, rebuild: bool) -> AbstractContextManager[View]:
         return closing(self._storage.view(rebuild=rebuild))

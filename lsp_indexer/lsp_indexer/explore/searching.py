@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 from lsp_indexer_graph.drift import Drift
 from lsp_indexer_graph.errors import IndexerError
@@ -15,12 +16,14 @@ from lsp_indexer_graph.storage import Storage
 from lsp_indexer_graph.view import View
 
 from . import vectors
+from .quoting import Lines
 
 
 def ranked_search(
     storage: Storage,
     view: View,
     drift: Drift | None,
+    lines: Lines | None,
     query: str,
     mode: str,
     filters: Filters,
@@ -35,7 +38,10 @@ def ranked_search(
         )
 
     def by_words(*, rebuild: bool) -> list[ranking.Ranked]:
-        with closing(storage.beside(view, "search", ranking.fill, rebuild=rebuild)) as db:
+        name, fill = (
+            ("bodies", partial(ranking.fill, lines.of)) if lines else ("names", partial(ranking.fill, lambda _: []))
+        )
+        with closing(storage.beside(view, f"search-{name}", fill, rebuild=rebuild)) as db:
             return ranking.rank(db, view, query, filters, search.MODES[mode])
 
     try:

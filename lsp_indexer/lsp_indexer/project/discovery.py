@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.glance import STATE
 from lsp_indexer_graph.model import TEMPLATES
 
 from . import file_types, git
@@ -21,7 +22,6 @@ from .file_types import GRAMMARS, OTHERS
 from .settings import Settings
 from .source_text import MAX_FILE_BYTES, decode
 
-STATE = ".lsp-indexer"
 NEVER_SOURCE = frozenset((STATE, ".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".yarn"))
 _COUNTED = GRAMMARS | OTHERS
 _BUILD_OUTPUT = "build output beside its source"

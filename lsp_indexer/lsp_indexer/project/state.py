@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.glance import CACHE, GRAPH
 from lsp_indexer_graph.storage import Storage
 from lsp_indexer_graph.tracing.record import RecordFile
 
@@ -19,8 +20,8 @@ class State:
     def __init__(self, root: Path, folder: Path | None = None) -> None:
         self.root = root
         self.folder = folder or root / STATE
-        self.graph = self.folder / "graph.graphml"
-        self.storage = Storage(self.graph, self.folder / "queries.sqlite")
+        self.graph = self.folder / GRAPH
+        self.storage = Storage(self.graph, self.folder / CACHE)
         self.hashes = self.folder / "hashes.json"
         self.scans = self.folder / "scans.bin"
         self.servers = self.folder / "servers"

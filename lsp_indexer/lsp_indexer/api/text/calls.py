@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from lsp_indexer_graph.model import ACCESSES, NodeKind
@@ -49,6 +49,22 @@ def _sites(entry: dict[str, Any], lines: list[int]) -> str:
     return f"{entry['file']}:{_lines(lines or [entry['line']])}"
 
 
+def _quoted(hop: dict[str, Any], *tags: str) -> Iterator[str]:
+    """Each line of a hop with its text, where there is source."""
+    lines, texts, said = hop["lines"], hop.get("texts", []), "; ".join(filter(None, tags))
+    rows = [f"  {line} {text}" for line, text in zip(lines, texts, strict=False)]
+    rows += [f"  {_lines(lines[len(texts) :])}"] if lines[len(texts) :] else []
+    yield (rows[0] if rows else " ") + f"  [{said}]" * bool(said)
+    yield from rows[1:]
+
+
+def _by_file(entries: list[dict[str, Any]], rows: Callable[[dict[str, Any]], Iterable[str]]) -> Iterator[str]:
+    files: dict[str, list[str]] = {}
+    for entry in entries:
+        files.setdefault(entry["file"], []).extend(rows(entry))
+    return (line for file, lines in files.items() for line in (file, *lines))
+
+
 def notes(result: dict[str, Any]) -> Iterator[str]:
     for note in result["notes"]:
         about = note["target"] + (f" -> {note['to']}" if note["to"] else "") + " (gone)" * note["orphaned"]
@@ -57,22 +73,26 @@ def notes(result: dict[str, Any]) -> Iterator[str]:
 
 def callers(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['callers_total'], 'known caller')}"
-    yield from table((_sites(c, c["lines"]), name(c), _label(c)) for c in result["callers"])
+    yield from _by_file(result["callers"], lambda one: _quoted(one, name(one), _label(one)))
     if result["symbol"]["kind"] == NodeKind.FIELD:
         yield "It is a field: `refs` and `context` list its reads and writes."
 
 
 def refs(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['refs_total'], 'known use')}"
-    yield from table((_sites(r, r["lines"]), name(r), verb(r), _label(r)) for r in result["refs"])
+    yield from _by_file(result["refs"], lambda one: _quoted(one, f"{name(one)} {verb(one)}", _label(one)))
 
 
 def callees(result: dict[str, Any]) -> Iterator[str]:
     yield f"{heading(result['symbol'])} has {count(result['callees_total'], 'known callee')}"
-    yield from table(
-        (f"line {_lines(c['lines'])}", name(c), place(c["file"], c["line"]) or "(library)", _label(c))
-        for c in result["callees"]
-    )
+    said: dict[int, str] = {}
+    for one in result["callees"]:
+        where = place(one["file"], one["line"]) or "(library)"
+        yield f"  {_lines(one['lines'])} {name(one)}  {where}  {_label(one)}".rstrip()
+        for line, text in zip(one["lines"], one.get("texts", ()), strict=False):
+            said[line] = text
+    yield from ["On the lines"] * bool(said)
+    yield from (f"  {line} {text}" for line, text in sorted(said.items()))
 
 
 def reached(entries: list[dict[str, Any]]) -> Iterator[str]:
@@ -87,6 +107,11 @@ def reached(entries: list[dict[str, Any]]) -> Iterator[str]:
         )
 
     return table(map(row, entries))
+
+
+def _step(entry: dict[str, Any]) -> Iterator[str]:
+    step = entry["step"]
+    return _quoted(step, f"depth {entry['depth']}: {name(entry)} {verb(step)} {short(step['target'])}", _label(step))
 
 
 def entry_row(entry: dict[str, Any]) -> tuple[str, ...]:
@@ -104,11 +129,11 @@ def impact(result: dict[str, Any]) -> Iterator[str]:
         yield f"{subject} is reached from {count(result['entries_total'], 'entry point')}"
         yield from table(map(entry_row, result["entries"]))
         subject = "It"
-    yield f"{subject} affects {count(result['symbols_total'], 'known symbol')}, by depth"
-    yield from reached([entry for entry in result["symbols"] if entry["id"] not in tests])
+    yield f"{subject} affects {count(result['symbols_total'], 'known symbol')}"
+    yield from _by_file([entry for entry in result["symbols"] if entry["id"] not in tests], _step)
     if tests:
         yield f"{count(result['tests_total'], 'test')} among them"
-        yield from reached(result["tests"])
+        yield from _by_file(result["tests"], _step)
     yield from notes(result)
 
 

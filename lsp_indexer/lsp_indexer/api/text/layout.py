@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 _WIDEST = 56
+_LONGEST = 160
 
 
 def table(rows: Iterable[Sequence[str]], indent: str = "  ", right: Sequence[int] = ()) -> Iterator[str]:
@@ -23,3 +24,10 @@ def place(file: str | None, line: int | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clipped(line: str, column: int) -> str:
+    """Without its indentation, and if it is long, only what is around a column."""
+    start = max(0, column - _LONGEST // 2) if len(line.strip()) > _LONGEST else 0
+    rest = line[start:].strip()
+    return "..." * bool(line[:start].strip()) + rest[:_LONGEST] + "..." * (len(rest) > _LONGEST)

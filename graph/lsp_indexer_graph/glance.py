@@ -1,0 +1,25 @@
+"""One look at a project's query cache, for a process that must end within milliseconds. It imports nothing of ours."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+STATE, GRAPH, CACHE = ".lsp-indexer", "graph.graphml", "queries.sqlite"
+
+
+def indexed_as(file: str, symbols: int) -> str | None:
+    """A file's path in the nearest index around it, if it had that many symbols when the cache was last written."""
+    root = path = os.path.realpath(file)
+    while not os.path.isfile(os.path.join(root, STATE, GRAPH)):
+        if root == (root := os.path.dirname(root)):
+            return None
+    name, cache = os.path.relpath(path, root).replace(os.sep, "/"), os.path.join(root, STATE, CACHE)
+    if os.path.realpath(cache) != cache or not os.path.isfile(cache):
+        return None
+    db = sqlite3.connect(cache)
+    try:
+        query = "SELECT count(*) FROM nodes WHERE file = ? AND kind NOT IN ('file', 'field')"
+        return name if db.execute(query, (name,)).fetchone()[0] >= symbols else None
+    finally:
+        db.close()
