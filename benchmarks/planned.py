@@ -96,7 +96,7 @@ def measure(code: Path, command: str, count: int, *, with_words: bool) -> list[f
         if (plan := index.plan("rename", node.id)).complete:
             ends = [(one["file"], one["line"], one["column"] - 1 + len(node.name)) for one in plan.result["edits"]]
             renames.append(Change(node.id, ends, []))
-    unused = {orphan["id"] for orphan in index.orphans(limit=0, include_public=True).result["orphans"]}
+    unused = {orphan["id"] for orphan in index.orphans(limit=0).result["orphans"]}
     for node in [*nodes[:count], *[one for one in nodes[count:] if one.id in unused][:count]]:
         if (result := index.plan("delete", node.id).result).get("safe"):
             whole = (one for one in result["edits"] if "end_line" in one or node.language == "go")

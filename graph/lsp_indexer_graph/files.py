@@ -42,8 +42,3 @@ def replace(source: Path, target: Path) -> None:
             return os.replace(source, target)
         time.sleep(0.1)
     os.replace(source, target)
-
-
-def identity(status: os.stat_result) -> str:
-    """Changes when a file is replaced or edited, and survives a rename."""
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"

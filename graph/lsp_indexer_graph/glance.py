@@ -8,8 +8,13 @@ import sqlite3
 STATE, GRAPH, CACHE = ".lsp-indexer", "graph.graphml", "queries.sqlite"
 
 
+def identity(status: os.stat_result) -> str:
+    """Changes when a file is replaced or edited, and survives a rename."""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
 def indexed_as(file: str, symbols: int) -> str | None:
-    """A file's path in the nearest index around it, if it had that many symbols when the cache was last written."""
+    """A file's path in the nearest index around it, if it has that many symbols and the cache is that index's."""
     root = path = os.path.realpath(file)
     while not os.path.isfile(os.path.join(root, STATE, GRAPH)):
         if root == (root := os.path.dirname(root)):
@@ -19,6 +24,9 @@ def indexed_as(file: str, symbols: int) -> str | None:
         return None
     db = sqlite3.connect(cache)
     try:
+        (stamp,) = db.execute("SELECT value FROM meta WHERE key = 'stamp'").fetchone()
+        if not stamp.endswith(identity(os.stat(os.path.join(root, STATE, GRAPH)))):
+            return None
         query = "SELECT count(*) FROM nodes WHERE file = ? AND kind NOT IN ('file', 'field')"
         return name if db.execute(query, (name,)).fetchone()[0] >= symbols else None
     finally:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import files
+from . import files, glance
 from .model import Graph
 from .view import View
 
@@ -22,7 +22,7 @@ _WORTH_PATCHING = 0.75  # the share of the files that must be unchanged
 
 
 def _stamp(status: os.stat_result) -> str:
-    return f"{CACHE_VERSION}:{files.identity(status)}"
+    return f"{CACHE_VERSION}:{glance.identity(status)}"
 
 
 class Storage:

@@ -14,7 +14,7 @@ from lsp_indexer_cli.main import run
 from support.projects import write
 
 NAMES = [harness.name for harness in harnesses.every()]
-ENTRY = {"command": "lsp-indexer", "args": ["serve"]}
+ENTRY = {"command": "lsp-indexer", "args": ["serve", "--format", "text"]}
 START, END = "<!-- lsp-indexer:start for codex -->", "<!-- lsp-indexer:end -->"
 
 
@@ -279,13 +279,13 @@ def test_opencode_gets_the_layout_that_it_has(cli, root, text, keys):
     table = json.loads((root / "opencode.jsonc").read_text())
     for key in keys:
         table = table[key]
-    assert table == {"lsp-indexer": {"type": "local", "command": ["lsp-indexer", "serve"]}}
+    assert table == {"lsp-indexer": {"type": "local", "command": ["lsp-indexer", *ENTRY["args"]]}}
 
 
 def test_a_global_file_needs_the_flag(cli, root, home):
     [skipped] = cli("agent", "setup", "claude-desktop")["files"]
     entry = json.loads(skipped["snippet"])["mcpServers"]["lsp-indexer"]
-    assert os.path.isabs(entry["command"]) and entry["args"] == ["serve", "--root", str(root)]
+    assert os.path.isabs(entry["command"]) and entry["args"] == ["serve", "--root", str(root), "--format", "text"]
     cli("agent", "setup", "claude-desktop", "--global")
     assert actions(cli("agent", "remove", "claude-desktop")) == {skipped["path"]: "skipped"}
     assert (home / skipped["path"]).read_text() == skipped["snippet"]

@@ -14,7 +14,7 @@ def project(root):
 
 
 def test_callers_as_text_and_json(project):
-    assert "app/core.py:6  middle" in run(project, "callers", "leaf").stdout
+    assert "app/core.py\n  6 return leaf()  [middle]" in run(project, "callers", "leaf").stdout
     answer = ask(project, "callers", "leaf")
     assert answer.items() >= {"schema": 1, "ok": True, "complete": True, "gaps": [], "stale": 0}.items()
     assert [(c["id"], c["lines"], c["confidence"]) for c in answer["result"]["callers"]] == [

@@ -71,7 +71,7 @@ def test_search_follows_the_index_and_survives_its_cache(index, root):
     assert not index.search("refund").result["hits"]
     ask(projects.write(root, {"new.py": "def refund(): ...\n"}), "update")
     assert index.search("refund").result["confidence"] == "high"
-    cache = root / ".lsp-indexer/queries.search.sqlite"
+    cache = root / ".lsp-indexer/queries.search-bodies.sqlite"
     cache.write_bytes(cache.read_bytes()[:9000])
     assert ids(index.search("refund").result["hits"]) == ["new.py::refund"]
 

@@ -67,6 +67,7 @@ def test_no_tool_passes_its_bound_whatever_is_large(root):
     lsp_indexer.index(root)
     lsp_indexer.Index(root).add_note("hub.py::hub", "note " * 2000, data=list(range(5000)))
     given = {"symbol": "hub.py::hub", "query": "hub", "file": "test_hub.py", "source": "long", "target": "hub.py::hub"}
+    given["action"] = "rename"
     with mcp.serving(root, "--no-watch", "--profile", "full") as agent:
         for tool in (tool for tool in agent.tools() if "max_tokens" in tool.input_schema["properties"]):
             arguments = {name: given[name] for name in tool.input_schema.get("required", ())}

@@ -26,7 +26,7 @@ def callers(agent, symbol="price"):
 def test_a_slow_server_delays_neither_the_handshake_nor_the_answers(unindexed):
     starts = faults.misbehave("silent-once")  # it says nothing for 120 s
     with mcp.serving(unindexed) as agent:
-        assert len(agent.tools()) == 10
+        assert len(agent.tools()) == 12
         reply = agent("callers", symbol="price")
         assert projects.ids(reply["result"]["callers"]) == ["shop.py::total"] and not reply["complete"]
         assert "precise index is being built" in reply["indexing"]

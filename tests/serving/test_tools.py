@@ -23,6 +23,7 @@ SAME = [
     ("review", {}, "review"),
     ("status", {}, "status"),
     ("docs", {}, "agent playbook"),
+    ("plan", {"action": "rename", "symbol": "price"}, "plan rename price"),
     ("refs", {"symbol": "price"}, "refs price"),
     ("path", {"source": "test_total", "target": "price"}, "path test_total price"),
     ("symbol", {"symbol": "shop.py:7"}, "symbol shop.py:7"),
@@ -69,7 +70,7 @@ def test_the_listing_is_small_and_suits_strict_clients(project, mode):
     with mcp.serving(project, "--no-watch", mode=mode) as agent:
         listing = [tool.model_dump(by_alias=True, exclude_none=True) for tool in agent.tools()]
         assert agent.client.instructions == playbook.brief() and len(playbook.brief().encode()) < 2048
-    assert len(listing) <= 10 and len(json.dumps(listing)) < 10_000
+    assert len(listing) == 12 and len(json.dumps(listing)) < 9000
     assert all(f"`{tool['name']}`" in playbook.brief() for tool in listing if tool["name"] != "docs")
     with mcp.serving(project, "--no-watch", "--profile", "full", mode=mode) as agent:
         for tool in agent.tools():
@@ -88,7 +89,7 @@ def test_an_error_says_what_to_call_next(project):
         assert "`symbol` is missing" in agent("callers")["error"]["message"]
         assert "integer" in agent("callers", symbol="price", limit="many")["error"]["message"]
         assert "without `cursor`" in agent("callers", symbol="price", cursor="callers:1/9")["error"]["hint"]
-        assert "lsp-indexer refs" in agent("refs", symbol="price")["error"]["hint"]
+        assert "lsp-indexer risk" in agent("risk", symbol="price")["error"]["hint"]
         assert len(agent.text("callers", symbol="x" * 100_000)) < 2000
         assert agent("callers", symbol="price", limit="5", cursor=None)["result"]["callers_total"] == 1
 
@@ -145,4 +146,15 @@ def test_the_typescript_sdk_is_served(project):
     done = subprocess.run(
         ["node", "-e", TYPESCRIPT, server], cwd=tools.node_modules().parent, capture_output=True, text=True, timeout=60
     )
-    assert json.loads(done.stdout or "null") == [10, projects.ask(project, "callers", "price")], done.stderr
+    assert json.loads(done.stdout or "null") == [12, projects.ask(project, "callers", "price")], done.stderr
+
+
+def test_each_tool_has_a_text_form(project):
+    with mcp.serving(project, "--no-watch", "--profile", "full", "--format", "text") as agent:
+        for tool, arguments, _ in (row for row in SAME if row[0] not in ("docs", "tokens")):
+            text = agent.text(tool, **arguments)
+            assert "omplete" in text and not text.startswith("{"), (tool, text)
+        assert agent.text("callers", symbol="price").split("\n") == [
+            line for line in projects.run(project, "callers", "price").stdout.split("\n") if line
+        ]
+        assert agent("callers", symbol="price", format="json") == projects.ask(project, "callers", "price")

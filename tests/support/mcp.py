@@ -22,7 +22,7 @@ class Agent:
     def text(self, tool, **arguments):
         result = self.portal.call(self.client.call_tool, tool, arguments)
         assert len(result.content) == 1 and result.structured_content is None, "a reply is sent once"
-        assert result.is_error == (not json.loads(result.content[0].text)["ok"])
+        assert result.is_error == result.content[0].text.startswith('{"schema":1,"ok":false')
         return result.content[0].text
 
     def __call__(self, tool, **arguments):

@@ -40,8 +40,7 @@ class Served(NamedTuple):
 _DOCS = Served(
     "docs",
     Tool(
-        "Read once before a larger task: which tool answers which question, what each kind of gap means, and when to "
-        "trust `complete`.",
+        "Read once before a larger task: which tool to ask, what gaps mean, and when to trust `complete`.",
         Profile.DEFAULT,
         lane=Lane.STATUS,
         paged=False,

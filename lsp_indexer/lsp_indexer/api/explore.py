@@ -138,7 +138,7 @@ class Exploring(OpenedIndex):
         Topic.UNDERSTAND,
         text.context,
         Tool(
-            "A symbol or file before you read it: signature, doc, members, and the first callers, callees and tests.",
+            "A symbol or file: signature, doc, members, and the first callers, callees and tests. Check `complete`.",
             Profile.DEFAULT,
         ),
         aliases=["describe"],

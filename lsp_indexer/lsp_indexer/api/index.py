@@ -185,8 +185,7 @@ class Index(Exploring, Annotating):
         Topic.STATE,
         summary.status,
         Tool(
-            "Use it when answers are incomplete or stale: how much is indexed, what is under way (`indexing`), and for "
-            "each of the `causes` its remedy.",
+            "When answers are incomplete or stale: how much is indexed, what is under way, and the `causes`.",
             Profile.DEFAULT,
             lane=Lane.STATUS,
         ),

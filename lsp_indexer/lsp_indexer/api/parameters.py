@@ -17,7 +17,7 @@ Symbol = Annotated[str, SYMBOL]
 Target = Annotated[str, TARGET]
 File = Annotated[str, Param("A file's path.", "FILE", in_tool="file")]
 Limit = Annotated[int, Param("Of each list; 0 for all.", "N", sizing=Sizing.LIMIT)]
-Depth = Annotated[int, Param("The most steps to follow; 0 for no limit.", "N")]
+Depth = Annotated[int, Param("The most steps; 0 for all.", "N")]
 
 
 class Where(TypedDict, total=False):
@@ -28,6 +28,6 @@ class Where(TypedDict, total=False):
 
 
 class Among(TypedDict, total=False):
-    path: Annotated[str, Param("Only this folder, file or glob.", "PATH")]
-    tests: Annotated[str, Param("Which test code to list.", "WHICH", choices=TESTS)]
+    path: Annotated[str, Param("A folder, file or glob.", "PATH")]
+    tests: Annotated[str, Param("Test code to list.", "WHICH", choices=TESTS)]
     confidence: Annotated[str, Param("The least to list.", "LEVEL", choices=("extracted", "inferred"))]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from enum import Enum, auto
 from typing import NamedTuple
 
-from lsp_indexer_graph.model import Confidence, Edge, EdgeKind, NodeKind, Role, Via
+from lsp_indexer_graph.model import FUNCTIONS, Confidence, Edge, EdgeKind, NodeKind, Role, Via
 from lsp_indexer_graph.planning.family import MEMBERS
 from lsp_indexer_graph.view import Node, View
 
@@ -21,7 +21,6 @@ from .spellings import Form, Spelling, Spelt, string_around
 _USES = (EdgeKind.CALLS, EdgeKind.REFERENCES)
 _TYPES = (NodeKind.CLASS, NodeKind.INTERFACE, NodeKind.TYPE)
 _NOTED = {Note.IMPORT: "import", Note.EXPORT: "export", Note.TYPE: "type"}
-_DECLARING = re.compile(r".*(param|_pattern$|declarator$|^(var|const)_spec$|^labeled|^lambda|^catch).*")
 DEFINITION, CALLED = "definition", "call"
 
 
@@ -186,9 +185,16 @@ class _InFile:
         if parent and parent.type in ("import_specifier", "export_specifier", "aliased_import", "import_clause"):
             is_alias = parent.child_by_field_name("alias") == place.node and not self._is_alone(place)
             return Meaning(Verdict.CHECK if is_alias or not self._whole.ours(place) else Verdict.SURE, "import")
-        is_shadowed = any(self._whole.symbol.name in scope.bindings for scope in self._scan.scopes[1:])
-        is_declared = parent is not None and _DECLARING.fullmatch(parent.type) is not None
-        return _OTHER if is_shadowed and is_declared else Meaning(Verdict.CHECK, "it may be another of this name")
+        return _OTHER if self._is_shadowed(place) else Meaning(Verdict.CHECK, "it may be another of this name")
+
+    def _is_shadowed(self, place: Spelling) -> bool:
+        """A local is no site. A type's parameters and a signature's are not even bindings."""
+        name, parent = self._whole.symbol.name, place.node and place.node.parent
+        around = [d for d in self._scan.defs if d.kind in FUNCTIONS and d.start <= place.position < d.end]
+        bound = [one.position for scope in self._scan.scopes[1:] for one in scope.bindings.get(name, ())]
+        is_bound = any(d.start <= at <= d.end for d in around for at in bound)
+        is_parameter = any(one.name.rstrip("/") == name for d in around for one in d.params)
+        return is_bound or is_parameter or (parent is not None and "parameter" in parent.type)
 
     def _is_near_family(self, place: Spelling) -> bool:
         owners = (self._whole.view.parent(node.id) for node in self._family.values() if node.kind in MEMBERS)

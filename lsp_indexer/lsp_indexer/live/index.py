@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from lsp_indexer_graph import files
+from lsp_indexer_graph import glance
 from lsp_indexer_graph.drift import Drift, stale_count
 from lsp_indexer_graph.view import View
 
@@ -56,7 +56,7 @@ class WarmIndex(Index):
 
     @contextmanager
     def _view(self, *, rebuild: bool) -> Iterator[View]:
-        identity = files.identity(self._storage.path.stat())
+        identity = glance.identity(self._storage.path.stat())
         if self._open is None or self._open[0] != identity or rebuild:
             if self._open is not None:
                 self._open[1].close()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from lsp_indexer_graph import files
+from lsp_indexer_graph import glance
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.reports import Answer
 
@@ -101,7 +101,7 @@ class LiveProject:
 
     def _version(self) -> str:
         with suppress(OSError):
-            return files.identity(self._state.graph.stat()) if self._state else ""
+            return glance.identity(self._state.graph.stat()) if self._state else ""
         return ""
 
     def _is_worth_waiting(self, version: str) -> bool:

@@ -14,7 +14,7 @@ from lsp_indexer_graph.model import NodeKind
 from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definitions, matching, merged
 from ...flow.program import Given, Objects, Program
-from ...scan.facts import END, MODULE, NOWHERE, Def, Site, Trait
+from ...scan.facts import END, MODULE, NOWHERE, Def, Site, Takes, Trait
 from ...scan.terms import Attr, Defined, Expr, Imported, Name, Named, Object, Signature, This, generic_base
 from .project import TypeScriptProject
 from .scanner import WHOLE
@@ -226,6 +226,18 @@ class TypeScriptProgram(Program):
         ids = (f"{path}::{symbol.qualname}" for path in self.project.alternatives(self.home[symbol].scan.path))
         is_within = self.home[symbol] is caller
         return [] if is_within else [self.symbols[one] for one in ids if one != symbol.id and one in self.symbols]
+
+    def satisfies(self, method: Def, declared: Def) -> bool:
+        """A method cannot need more arguments than its interface gives. In JavaScript all are optional."""
+        unsure = (Trait.SLOT, Trait.OVERLOAD, Trait.GETTER, Trait.SETTER)
+        if self.home[method].scan.language != "typescript" or any(
+            t in (*method.traits, *declared.traits) for t in unsure
+        ):
+            return True
+        needed = [one for one in method.params if one.takes is Takes.ONE and not one.optional and one.written != "void"]
+        if len(needed) <= len(declared.params) or any(one.takes is not Takes.ONE for one in declared.params):
+            return True
+        return any(Trait.MERGED in one.traits and one.name == declared.name for one in self.home[declared].scan.defs)
 
     def is_standard(self, name: str) -> bool:
         return self.package_of(name).partition("/")[0] in _STANDARD

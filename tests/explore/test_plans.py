@@ -1,0 +1,147 @@
+"""Plans, applied to small projects."""
+
+import subprocess
+import sys
+
+import pytest
+
+import lsp_indexer
+from support import projects
+from support.projects import ids
+
+SHOP = """
+-- lib.py --
+from dataclasses import dataclass
+import json, os
+__all__ = ["helper", "Box"]
+def helper(x):
+    "The helper."
+    return x and helper(0)
+@dataclass
+class Box:
+    size: int = 0
+    def area(self): return self.size
+class Crate(Box):
+    def area(self): return super().area()
+class Field:
+    def area(self): ...
+    def __repr__(self): return type(self).__name__
+def _pad(): return os.sep
+def _idle(): return _pad() + json.dumps(1)
+def _looked_up(): ...
+-- use.py --
+from lib import (Box, Crate, Field,
+    helper as aid, helper)
+import lib
+from unittest import mock
+def run(box: Box, é=1):
+    aid(é); é = helper(lib.helper)
+    with mock.patch("lib.helper"): Field().area()
+    return box.area() + Box(
+        size=2).size
+def shadow(helper): return helper
+def peek(): return vars(mock).get("_looked_up")
+run(Crate())
+-- ui.ts --
+export function draw() {}
+export const table = { draw };
+export function paint() {}
+-- main.ts --
+import * as ui from "./ui";
+const { paint: brush } = ui;
+export function go() { brush(); ui.paint(); }
+-- README.md --
+Call helper.
+"""
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    root = projects.write(tmp_path_factory.mktemp("plans"), SHOP)
+    lsp_indexer.index(root, precise=True, servers=["ty"])
+    return lsp_indexer.Index(root)
+
+
+def places(edits):
+    return [f"{edit['file']}:{edit['line']}" for edit in edits]
+
+
+@pytest.mark.parametrize(("symbol", "number"), [("helper", 8), ("Crate.area", 4), ("Box.size", 4), ("Crate", 3)])
+def test_a_complete_rename_can_be_applied_blindly(index, tmp_path, symbol, number):
+    plan, name = index.plan("rename", symbol), symbol.rpartition(".")[2]
+    files = {path: text.split("\n") for path, text in projects.split(SHOP)[1].items()}
+    assert plan.complete and len(plan.result["edits"]) == number, plan
+    for edit in reversed(plan.result["edits"]):
+        lines, start = files[edit["file"]], edit["column"] - 1
+        assert edit["text"][start:].startswith(name)
+        lines[edit["line"] - 1] = f"{lines[edit['line'] - 1][:start]}new_{lines[edit['line'] - 1][start:]}"
+    projects.write(tmp_path, {path: "\n".join(lines) for path, lines in files.items()})
+    subprocess.run([sys.executable, "use.py"], cwd=tmp_path, check=True)
+
+
+def test_what_is_not_sure_stands_apart(index):
+    assert places(index.plan("rename", "helper").result["mentions"]) == ["README.md:1", "lib.py:5"]
+    assert places(index.plan("rename", "paint").result["edits"]) == ["main.ts:2", "main.ts:3", "ui.ts:3"]
+    for symbol, line in (("draw", "ui.ts:2"), ("_looked_up", "use.py:11")):
+        plan = index.plan("rename", symbol)
+        assert not plan.complete and places(plan.result["check"]) == [line]
+    assert [gap["line"] for gap in index.plan("rename", "Field").gaps] == [15]
+    assert not index.plan("rename", "__repr__").complete
+
+
+def test_a_signature_has_its_family_and_the_calls_by_other_names(index):
+    assert places(index.plan("signature", "Box.area").result["edits"]) == [
+        "lib.py:10",
+        "lib.py:12",
+        "lib.py:12",
+        "use.py:8",
+    ]
+    assert places(index.plan("signature", "paint").result["edits"]) == ["main.ts:3", "ui.ts:3"]
+
+
+def test_a_deletion_is_safe_only_with_no_use_and_no_gap(index):
+    result = index.plan("delete", "_idle").result
+    assert result["safe"] and not result["public"] and ids(result["frees"]) == ["lib.py::_pad"]
+    assert [edit["why"] for edit in result["edits"]] == ["only it uses the import `json`", "definition"]
+    for symbol in ("_pad", "_looked_up", "Crate.area", "Box.size", "__repr__", "helper"):
+        assert not index.plan("delete", symbol).result["safe"], symbol
+
+
+@pytest.mark.parametrize(("action", "symbol"), [("move", "helper"), ("rename", "lib.py")])
+def test_what_cannot_be_planned_is_refused(index, action, symbol):
+    with pytest.raises(lsp_indexer.IndexerError) as caught:
+        index.plan(action, symbol)
+    assert caught.value.code == "usage" and caught.value.hint
+
+
+def test_a_stale_file_is_only_to_be_checked(root):
+    lsp_indexer.index(
+        projects.write(root, {"a.py": "def f(): ...\n", "b.py": "from a import f\n"}), precise=True, servers=["ty"]
+    )
+    projects.write(root, {"b.py": "\nfrom a import f\n"})
+    plan = lsp_indexer.Index(root).plan("rename", "f")
+    assert not plan.complete and places(plan.result["check"]) == ["b.py:2"]
+
+
+def test_lines_are_quoted_and_lists_can_be_narrowed(root):
+    files = {
+        "a.py": "def f(): ...\ndef g(x):\n    f()  # ours\n    x.f()\n",
+        "test_a.py": "import a\ndef test_f(): a.f()\n",
+    }
+    lsp_indexer.index(projects.write(root, files), precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    found = index.callers("f", tests="none")
+    assert [one["texts"] for one in found.result["callers"]] == [["f()  # ours"]] and found.gaps[0]["text"] == "x.f()"
+    assert (found := index.callers("f", tests="only")).complete and ids(found.result["callers"]) == [
+        "test_a.py::test_f"
+    ]
+    assert ids(index.impact("f", path="a.py").result["symbols"]) == ["a.py::g"]
+    assert "texts" not in lsp_indexer.Index(graph=projects.graph_path(root)).callers("f").result["callers"][0]
+
+
+def test_search_finds_a_message_below_a_name(root):
+    code = "def check(user):\n    raise ValueError('quota exceeded for this account')\ndef quota(user): ...\n"
+    lsp_indexer.index(projects.write(root, {"a.py": code}), precise=True, servers=["ty"])
+    for query, first in (("quota exceeded", "check"), ("quota", "quota")):
+        assert lsp_indexer.Index(root).search(query, embeddings=False).result["hits"][0]["name"] == first
+    assert "exceeded" not in projects.graph_path(root).read_text()
