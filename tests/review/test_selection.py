@@ -240,12 +240,49 @@ def test_kept(): lib.kept()
         ("import json, os", "os.getcwd()", ["test_lib.py::test_edited"]),
         ("import json, other", "other.more()", ["test_lib.py"]),
         ("import os", "os.getcwd()", ["test_lib.py"]),
+        ("import json\nfrom json import loads as loads", "json.loads('1')", ["test_lib.py::test_edited"]),
         ("import json  # to write", "...", ["test_lib.py::test_idle"]),
     ],
-    ids=["for the edit", "of the project", "still needed", "nothing but a comment"],
+    ids=["for the edit", "of the project", "still needed", "passed on", "nothing but a comment"],
 )
 def test_an_import_counts_with_the_code_that_uses_it(root, imports, body, wanted):
     projects.commit(projects.write(root, IMPORTING))
     lsp_indexer.index(root, precise=True, servers=["ty"])
     projects.write(root, {"lib.py": f"{imports}\ndef edited(): {body}\ndef kept(): json.dumps(1)\n"})
+    assert ids(lsp_indexer.Change(root, update=True).tests().result["tests"]) == wanted
+
+
+GO_IMPORTING = """
+-- go.mod --
+module shop
+go 1.21
+-- shop.go --
+package shop
+import "fmt"
+func Edited() {}
+func Kept() {
+    fmt.Sprint(1) // one
+}
+-- shop_test.go --
+package shop
+import "testing"
+func TestIdle(t *testing.T) {}
+func TestEdited(t *testing.T) { Edited() }
+func TestKept(t *testing.T) { Kept() }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ("func Edited() {}", 'import "os"\nfunc Edited() { os.Getpid() }', ["shop_test.go::TestEdited"]),
+        ("func Edited() {}", 'import _ "embed"\nfunc Edited() {}', ["shop_test.go"]),
+        ("// one", "// a number", ["shop_test.go::TestIdle"]),
+    ],
+    ids=["an import", "an import for its effect", "a comment"],
+)
+def test_go_imports_and_comments_select_little(root, old, new, wanted):
+    projects.commit(projects.write(root, GO_IMPORTING))
+    lsp_indexer.index(root, precise=True)
+    projects.write(root, {"shop.go": (root / "shop.go").read_text().replace(old, new)})
     assert ids(lsp_indexer.Change(root, update=True).tests().result["tests"]) == wanted

@@ -108,6 +108,32 @@ def test_a_record_narrows_where_it_can_speak(root, flags):
     assert after(root, "shop.py", "return 9", "return 0") == set()
 
 
+KEPT = """
+-- .gitignore --
+__pycache__
+-- lib.py --
+def costly(): return 1
+class Holder:
+    def __init__(self): self.made = None
+    def get(self):
+        if self.made is None:
+            self.made = costly()
+        return self.made
+-- test_lib.py --
+from lib import Holder
+SHARED = Holder()
+def test_own(): Holder().get()
+def test_shared(): SHARED.get()
+def test_shared_again(): SHARED.get()
+def test_idle(): Holder()
+"""
+
+
+def test_a_result_that_a_field_keeps_counts_for_later_tests(root):
+    assert trace(indexed(root, KEPT), *PYTEST).returncode == 0
+    assert after(root, "lib.py", "return 1", "return 0") == {"own", "shared", "shared_again"}
+
+
 @pytest.mark.long
 def test_what_was_not_seen_whole_is_never_ruled_out(root):
     more = "def test_failing(): assert not handle('add')\ndef test_hidden(): handle('add'), spawn('', env={})\n"

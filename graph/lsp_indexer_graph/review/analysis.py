@@ -18,9 +18,9 @@ from ..view import Node, View
 from . import risk
 from .breakage import Breakage
 from .diff import Comparison
-from .imports import only_reimported
 from .inputs import Forced, needs_of_change, standing
 from .narrowing import Narrowing
+from .quiet import quiet_changes
 from .reports import Diff, Review, Risk, Tests
 from .selection import Selector
 from .sides import Sides
@@ -113,10 +113,12 @@ def _narrowing(selector: Selector, file: RecordFile | None, alike: Iterable[Node
 
 
 def _tests(sides: Sides, comparison: Comparison, selector: Selector, seeds: list[str], limit: int) -> Tests:
-    needs, quiet = needs_of_change(sides, selector), only_reimported(sides, comparison)
+    needs, quiet = needs_of_change(sides, selector), quiet_changes(sides, comparison)
     seeds = list(dict.fromkeys([*(seed for seed in seeds if seed not in quiet), *needs.seeds]))
     narrowing = _narrowing(selector, sides.record, map(sides.base.node, quiet))
-    return tests_for(selector, seeds, limit, needs.forced, narrowing, loaded=sorted(quiet))
+    return tests_for(
+        selector, seeds, limit, needs.forced, narrowing, loaded=sorted({sides.head.node(i).file for i in quiet})
+    )
 
 
 def tests_of_change(sides: Sides, limit: int) -> Answer[Tests]:

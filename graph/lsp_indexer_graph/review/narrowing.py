@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, language_group
-from ..queries.hops import incoming
+from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, Via, language_group
+from ..queries.hops import Hop, hop_of, incoming
 from ..tracing.record import Call, Hashes, Record, hashes_in
 from ..view import Node
 from .hubs import EVERYTHING, Place
@@ -106,19 +106,36 @@ class Narrowing:
         """By its decorators, or by the name of a variable that it uses."""
         used = (self._view.node(edge.target) for edge in self._view.out_of(node.id, EdgeKind.REFERENCES))
         stores = (one.name for one in used if one.kind in (NodeKind.VARIABLE, NodeKind.FIELD))
-        return any(map(_CACHE.search, self._decorators(node))) or (
+        return any(map(_CACHE.search, (*self._decorators(node), *self._makers(node)))) or (
             node.role is not Role.CONSTRUCTOR and any(map(_CACHE.search, stores))
+        )
+
+    def _makers(self, node: Node) -> list[str]:
+        """The name of the function around it, whose variables it may fill."""
+        maker = self._view.parent(node.id)
+        return [maker.name] if maker and maker.kind in FUNCTIONS and not maker.test else []
+
+    def _fills_in(self, call: Hop) -> bool:
+        """The caller reads a field or variable, makes this call, and then sets it: it may do so only once."""
+        uses = list(map(hop_of, self._view.out_of(call.source, EdgeKind.REFERENCES)))
+        first_read = {use.target: min(use.lines) for use in uses if use.via is Via.READ and use.lines}
+        writes = (use for use in uses if use.via is Via.WRITE and use.target in first_read and use.lines)
+        return self._view.node(call.source).role is not Role.CONSTRUCTOR and any(
+            first_read[use.target] < line <= max(use.lines) for use in writes for line in call.lines
         )
 
     def _keepers_of(self, seeds: list[str]) -> set[str]:
         """The functions that may have called these in one test, and kept the result for another."""
         cases, order, seen, spent = self.entering(seeds), list(seeds), set(seeds), set[str]()
+        filling = set[str]()
         for current in order:
             for hop in incoming(self._view, current, EdgeKind.CALLS, spent=spent, known=seen):
                 if hop.source not in seen and not cases.isdisjoint(self._entering.get(hop.source, ())):
                     seen.add(hop.source)
                     order.append(hop.source)
-        return {one for one in order if (node := self._view.node(one)).kind in FUNCTIONS and self._keeps_results(node)}
+                    filling.update([hop.source] * self._fills_in(hop))
+        functions = (node for node in map(self._view.node, order) if node.kind in FUNCTIONS)
+        return {node.id for node in functions if node.id in filling or self._keeps_results(node)}
 
     def _first_users(self, function: str) -> list[str]:
         """What ran only on its callers' first use, in each process, may have been kept by them or by a library."""

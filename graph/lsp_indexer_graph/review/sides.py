@@ -18,6 +18,7 @@ class Sameness(Enum):
 
     LAYOUT = auto()  # and comments
     HINTS = auto()  # and types that the language ignores at run time
+    NAMES = auto()  # and more names imported from modules that it had imported
 
 
 class Error(NamedTuple):

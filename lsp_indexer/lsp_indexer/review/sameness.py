@@ -45,8 +45,12 @@ def sameness(path: str, language: str, before: str, after: str) -> dict[str, Sam
             found[key] = Sameness.LAYOUT
         elif [one.text for one in ours if not one.is_hint] == [one.text for one in theirs if not one.is_hint]:
             found[key] = Sameness.HINTS
-    if not _imports_alike(old.imports, new.imports, old_words | new_words):
-        found.pop(path, None)
+    words, loaded = old_words | new_words, {one.module for one in old.imports}
+    if not _imports_alike(old.imports, new.imports, words):
+        bound = {one.local for one in old.imports}
+        rest = [one for one in new.imports if one.module not in loaded or not one.local or one.local in bound]
+        if found.pop(path, None) is Sameness.LAYOUT and _imports_alike(old.imports, rest, words):
+            found[path] = Sameness.NAMES
     return found
 
 

@@ -7,6 +7,7 @@ import re
 import tree_sitter
 import tree_sitter_go
 
+from ...scan.syntax import Erasable
 from ..base import Language
 from .program import GoProgram
 from .project import GoProject
@@ -23,6 +24,12 @@ def _simplified(text: bytes) -> bytes:
     )
 
 
+def _erasable(node: tree_sitter.Node) -> Erasable:
+    """A blank import is there for its effect, and cgo's for the code above it."""
+    is_plain = node.type == "import_declaration" and not re.search(rb'[\s(][_.]\s*["`]|"C"', node.text or b"")
+    return Erasable.IMPORT if is_plain else Erasable.NO
+
+
 LANGUAGE = Language(
     grammar=lambda path: _GRAMMAR,
     walker=GoScanner,
@@ -30,6 +37,7 @@ LANGUAGE = Language(
     program=GoProgram,
     language_id=lambda path: "go",
     simplified=_simplified,
+    erasable=_erasable,
     infers_results=False,
     sure_error="var _ = lspIndexerProbe",
     blank_file="//go:build ignore\n\npackage ignored\n",
