@@ -16,6 +16,7 @@ from . import words
 from .scope import Filters, first_sentence, users
 
 _KIND_WEIGHTS = {
+    NodeKind.CLASS: 0.95,
     NodeKind.FIELD: 0.65,
     NodeKind.ENTRY: 0.8,
     NodeKind.FILE: 0.8,
@@ -32,12 +33,12 @@ FIELDS = {
     "doc": 0.8,
     "path": 1.2,
     "calls": 0.4,
-    "body": 1.0,
+    "body": 3.0,
 }
 _SHOWN_AS = {"container": "name", "summary": "doc"}
-_SATURATION = 4.0
+_SATURATION = 2.0
 _MOST_WORDS = 3000  # of a body
-_USUAL_WORDS = 150  # in a longer body, a match says less
+_USUAL_WORDS = 600  # in a longer body, a match says less
 _QUOTED = 2.5  # for a body that holds the whole query, word for word
 
 

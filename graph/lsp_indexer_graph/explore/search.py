@@ -7,7 +7,6 @@ import shlex
 from ..drift import Drift, stale_count
 from ..reports import Answer, answer, capped
 from ..view import View
-from . import words
 from .ranking import FIELDS, Ranked, is_named
 from .reports import Hit, Read, Search
 from .scope import Filters, described, unread
@@ -21,11 +20,12 @@ MODES = {
 }
 _LINES_TO_READ = 60
 _FUSION_OFFSET = 10
+_VECTOR_WEIGHT = 0.3  # they know a symbol's name and doc, and not its body
 
 
 def vector_weight(query: str) -> float:
     """Embeddings help with sentences, and only blur a name."""
-    return 0.0 if len(query.split()) < 2 else 0.5 if len(words.terms(query)) < 3 else 1.0
+    return 0.0 if len(query.split()) < 2 else _VECTOR_WEIGHT
 
 
 def fused(lexical: list[Ranked], similar: list[Ranked], weight: float) -> list[Ranked]:
