@@ -43,7 +43,7 @@ def test_no_answer_that_lost_something_is_complete(shop, choice):
 def test_a_neighbourhood_keeps_the_callers_of_its_symbol(shop):
     ask(shop, "export", "--symbol", "Disk.save", "-o", "cut.graphml")
     answer = Index(graph=shop / "cut.graphml").callers("Disk.save")
-    assert answer.result == Index(shop).callers("Disk.save").result
+    assert answer.result == Index(graph=graph_path(shop)).callers("Disk.save").result
     assert [caller["id"] for caller in answer.result["callers"]] == ["app/cart.py::checkout"]
     assert any("cut down" in gap["reason"] for gap in answer.gaps)
 

@@ -44,7 +44,7 @@ def shop(root):
 def test_the_page_has_the_gaps_of_callers_and_only_the_fields_that_are_called(shop):
     result = ask(shop, "export", "-o", "page.html")["result"]
     data = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', (shop / "page.html").read_text(), re.DOTALL)[1])
-    gaps = {data["files"][row[0]][0] + row[1]: row[7] for row in data["nodes"] if row[0] >= 0}
+    gaps = {data["files"][row[0]][0] + row[1]: data["gapLists"][row[9]][1] for row in data["nodes"] if row[0] >= 0}
     assert TOTAL not in gaps and "lib/cart.py::Cart.hook" in gaps and result["nodes"] == len(data["nodes"])
     for symbol, numbers in gaps.items():
         expected = {tuple(gap.values()) for gap in Index(shop).callers(symbol).gaps}
@@ -59,13 +59,13 @@ def test_a_cut_down_graph_keeps_what_escapes(shop):
     cut = Index(graph=shop / "cut.graphml")
     for symbol in ("job", "key", "Cart.add", TOTAL):
         for query in ("callers", "refs"):
-            ours, whole = getattr(cut, query)(symbol), getattr(Index(shop), query)(symbol)
+            ours, whole = getattr(cut, query)(symbol), getattr(Index(graph=graph_path(shop)), query)(symbol)
             assert not ours.complete and all(gap in ours.gaps for gap in whole.gaps if gap["file"] != "app.py")
 
 
 def test_the_neighbourhood_of_a_field_holds_its_readers(shop):
     ask(shop, "export", "--symbol", TOTAL, "-o", "cut.graphml")
-    assert Index(graph=shop / "cut.graphml").refs(TOTAL).result == Index(shop).refs(TOTAL).result
+    assert Index(graph=shop / "cut.graphml").refs(TOTAL).result == Index(graph=graph_path(shop)).refs(TOTAL).result
 
 
 def test_merged_shards_keep_it_too(shop, tmp_path):
@@ -83,6 +83,6 @@ def test_scip_and_csv(shop):
     roles = {
         (d["relative_path"], o["symbol_roles"]) for d in documents for o in d["occurrences"] if o["symbol"] == name
     }
-    assert roles == {("lib/cart.py", 1), ("lib/cart.py", 4), ("app.py", 8)}
+    assert roles == {("lib/cart.py", 1 | 4), ("app.py", 8)}
     rows = {row["id:ID"]: row for row in table(shop / ask(shop, "export", "-o", "g.csv")["result"]["files"][0])}
     assert (rows[TOTAL][":LABEL"], rows[TOTAL]["held:boolean"]) == ("Field", "true")

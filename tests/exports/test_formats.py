@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import networkx as nx
 import pytest
 
-from support.exported import decoded, table
-from support.projects import ask, graph, graph_path, run, write
+from support.exported import decoded, loaded_by_jgrapht, table
+from support.projects import ask, commit, graph, graph_path, run, write
 
 ENCODE, CHECKOUT = "lib/store.py::encode", "app/cart.py::checkout"
 
@@ -67,8 +67,8 @@ def test_scip_decodes(shop):
     def places(path):
         return [(o["range"], o["symbol_roles"]) for o in documents[path]["occurrences"] if o["symbol"] == encode]
 
-    assert ([10, 0, 0], 1) in places("lib/store.py")
-    assert ([5, 0, 0], 0) in places("app/cart.py")
+    assert ([10, 4, 10], 1) in places("lib/store.py")
+    assert ([5, 11, 17], 0) in places("app/cart.py")
     override = next(s for s in documents["lib/store.py"]["symbols"] if s["symbol"].endswith("Disk#save()."))
     assert [(r["symbol"].rpartition("/")[2], r["is_implementation"]) for r in override["relationships"]] == [
         ("Store#save().", True)
@@ -79,6 +79,46 @@ def test_scip_decodes(shop):
     assert {o["symbol"] for d in documents.values() for o in d["occurrences"]} <= set(defined)
     export(shop, "-o", "index.scip", "--path", "lib")
     assert "cut down" in decoded(shop / "index.scip")["metadata"]["tool_info"]["arguments"][0]
+
+
+def test_scip_ranges_tell_namesakes_on_one_line_apart(root):
+    line = 'print("🙂é", A().run(), B().run(), "run")'
+    text = f"class A:\n    @staticmethod\n    def run(): ...\nclass B:\n    def run(self): ...\n{line}\n"
+    ask(write(root, {"a.py": text}), "index", "--precise", "--server", "ty")
+    export(root, "-o", "index.scip")
+    occurrences = decoded(root / "index.scip")["documents"][0]["occurrences"]
+    runs = [(one["symbol"].rpartition("/")[2], one["range"]) for one in occurrences if "run" in one["symbol"]]
+    first, second = line.index("run") + 1, line.index("B().run") + 5  # the emoji is two units of UTF-16
+    assert runs == [
+        ("A#run().", [2, 8, 11]),
+        ("B#run().", [4, 8, 11]),
+        ("A#run().", [5, first, first + 3]),
+        ("B#run().", [5, second, second + 3]),
+    ]
+
+    without_source = ask(root, "export", "--graph", graph_path(root), "-o", "index.scip")["result"]
+    assert "every range is empty" in without_source["caps"][0]
+
+
+def test_strict_graphml_loads_in_a_validating_reader(root, hostile):
+    source, path, name = hostile
+    export(root, "--graph", source, "--format", "graphml-strict", "-o", "strict.graphml")
+    assert loaded_by_jgrapht(root / "strict.graphml") == ({path, f"{path}::{name}", f"{path}::plain"}, 3)
+    with pytest.raises(AssertionError, match="NMTOKEN"):
+        loaded_by_jgrapht(source)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["export", "-o"], ["graph", "encode", "--format", "dot", "-o"], ["review", "--html"], ["review", "--sarif"]],
+)
+def test_no_output_flag_overwrites_the_index(shop, words):
+    commit(shop)
+    before = graph_path(shop).read_bytes()
+    (shop / "link.html").symlink_to(graph_path(shop))
+    for name in (".lsp-indexer/graph.graphml", "link.html"):
+        assert "is the index itself" in ask(shop, *words, name, code=2)["error"]["message"]
+    assert graph_path(shop).read_bytes() == before
 
 
 def test_dot_follows_depth_and_dispatch(shop):

@@ -6,6 +6,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from support import tools
+
 SCIP_MODULES = os.environ.get("SCIP_NODE_MODULES") or Path(__file__).parents[2] / ".venv/scip/node_modules"
 
 
@@ -20,3 +22,12 @@ def decoded(path):
     script = """const [definition, file] = process.argv.slice(1);
         console.log(JSON.stringify(require(definition).scip.Index.deserialize(fs.readFileSync(file)).toObject()))"""
     return json.loads(subprocess.run(["node", "-e", script, definition, path], capture_output=True, check=True).stdout)
+
+
+def loaded_by_jgrapht(path):
+    """The nodes' `id` attributes, and the number of edges."""
+    command = ["java", "-cp", tools.jgrapht() / "*", Path(__file__).with_name("LoadGraph.java"), path]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    *ids, edges = done.stdout.splitlines()
+    return set(ids), int(edges)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -50,6 +51,13 @@ def python_with_monitoring():
         "python=3.13",
     ]
     return _once("python", command) / "env" / "bin" / "python"
+
+
+def jgrapht():
+    """A folder of jars."""
+    pom = Path(__file__).with_name("jgrapht.pom.xml")
+    jars = cache_dir() / "test-tools" / "jgrapht"
+    return _once("jgrapht", ["mvn", "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={jars}"])
 
 
 def actionlint():

@@ -35,7 +35,8 @@ def export(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="graphml, json, jsonl, csv, dot, mermaid, scip, html, svg or png. Default: from FILE."
+            metavar="NAME",
+            help="graphml, graphml-strict, json, jsonl, csv, dot, mermaid, scip, html, svg or png. Default: from FILE.",
         ),
     ] = None,
     file: File = None,

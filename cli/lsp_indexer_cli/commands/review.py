@@ -11,7 +11,7 @@ from typer import Option
 
 from lsp_indexer import Answer
 from lsp_indexer.api.text import summary
-from lsp_indexer.exports.writing import write
+from lsp_indexer.exports.writing import spare_the_index, write
 
 from .. import output
 from .queries import Call
@@ -60,6 +60,8 @@ def review(
     to: Output = None,
     sarif: Sarif = None,
 ) -> int:
+    for path in (to, sarif):
+        spare_the_index(path)
     answer = call.answer()
     report = _rendered(call, answer, Format.JSON if call.as_json else form)
     if sarif:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from io import BytesIO
 
@@ -10,12 +11,31 @@ from ..model import Confidence, Coverage, Edge, EdgeKind, FileRecord, Graph, Nod
 from .part import Part
 
 LEFT_OUT = "(left out)"
+_NODE, _EDGE = re.compile(rb'<node id="([^"]*)">'), re.compile(rb'<edge source="([^"]*)" target="([^"]*)">')
+_STRICT_HEAD = b"""xmlns" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+ xsi:schemaLocation="http://graphml.graphdrawing.org/xmlns http://graphml.graphdrawing.org/xmlns/1.0/graphml.xsd">
+<key id="id" for="node" attr.name="id" attr.type="string"/>
+"""
 
 
 def render(graph: Graph) -> bytes:
     out = BytesIO()
     graphml_writer.write(graph, out)
     return out.getvalue()
+
+
+def render_strictly(graph: Graph) -> bytes:
+    """GraphML's schema allows few characters in an id, so nodes are numbered, and ours is their attribute `id`."""
+    numbers: dict[bytes, int] = {}
+
+    def token(written: bytes) -> bytes:
+        return b"n%d" % numbers.setdefault(written, len(numbers))
+
+    # No text holds a bare `<`, so these find only the tags.
+    text = _NODE.sub(lambda node: b'<node id="%s"><data key="id">%s</data>' % (token(node[1]), node[1]), render(graph))
+    text = _EDGE.sub(lambda edge: b'<edge source="%s" target="%s">' % (token(edge[1]), token(edge[2])), text)
+    head, end, rest = text.partition(b"</data>")  # without its `format`, no query takes it for an index
+    return head.replace(b'xmlns">\n', _STRICT_HEAD).replace(b'format"', b'exported_from"') + end + rest
 
 
 def graph_of(part: Part) -> Graph:

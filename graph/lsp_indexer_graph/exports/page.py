@@ -1,36 +1,40 @@
-"""One HTML file that explores the graph with no network."""
+"""One HTML file that explores the graph, or reports a review, with no network."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable
 from importlib import resources
 from itertools import chain
 from typing import Any
 
-from ..drift import Drift, stale_count
+from ..drift import stale_count
 from ..model import EdgeKind, NodeKind
+from ..queries import coverage
 from ..queries.hops import incoming, outgoing
-from ..reports import Gap, GapKind, gap
-from ..view import Node, View
+from ..reports import Answer, Gap, GapKind, gap
+from ..review.reports import Review
+from ..view import Node
 from .part import Part
 
-GAPS_KEPT = 4  # for each symbol and direction; the page says when there are more
+Quote = Callable[[str | None, int | None], str]  # the text of a line; empty where there is no source
+GAPS_KEPT = 200  # of each kind, for each symbol and direction
+_SCRIPTS = ("dom", "model", "search", "camera", "calls", "project", "coverage", "review", "main")
 
 
-def render_page(view: View, marks: dict[str, str] | None = None, *, drift: Drift | None = None) -> str:
-    """The whole graph. `marks` maps node ids to "added", "modified", "moved" or "affected"."""
-    return render_part(Part(view, drift), marks)
-
-
-def render_part(part: Part, marks: dict[str, str] | None = None) -> str:
+def render_page(part: Part, quote: Quote, review: Answer[Review] | None = None) -> str:
     def asset(name: str) -> str:
-        return resources.files("lsp_indexer_graph.exports").joinpath(name).read_text("utf-8")
+        return resources.files("lsp_indexer_graph.exports").joinpath("web", name).read_text("utf-8")
 
-    data = json.dumps(_data(part, marks or {}), separators=(",", ":")).replace("<", "\\u003c")
-    page = asset("page.html").replace("/*style*/", asset("page.css")).replace("/*script*/", asset("page.js"))
-    return page.replace("/*data*/", data)
+    data = json.dumps(_data(part, quote, review), separators=(",", ":")).replace("<", "\\u003c")
+    script = "\n".join(['"use strict";', *(asset(f"{name}.js") for name in _SCRIPTS)])
+    return (
+        asset("page.html")
+        .replace("/*style*/", asset("page.css"))
+        .replace("/*script*/", script)
+        .replace("/*data*/", data)
+    )
 
 
 def shown(part: Part, marked: Container[str] = ()) -> list[Node]:
@@ -45,23 +49,30 @@ def shown(part: Part, marked: Container[str] = ()) -> list[Node]:
     ]
 
 
-def _data(part: Part, marks: dict[str, str]) -> dict[str, Any]:
-    """Rows that name one another by position. `page.js` gives their fields names again."""
-    view, nodes = part.view, shown(part, marks)
+class _GapLists:
+    """Many symbols have the same gaps, so each gap and each list is written once."""
+
+    def __init__(self) -> None:
+        self.gaps: dict[tuple[GapKind, str | None, int | None, str], int] = {}
+        self.lists: dict[tuple[tuple[tuple[GapKind, int], ...], tuple[int, ...]], int] = {}
+
+    def number(self, found: Iterable[Gap], lost: int, what: str) -> int:
+        cut = [gap(GapKind.TRUNCATED, None, None, f"{what} outside this cut-down page: {lost}")] if lost else []
+        totals, kept = Counter[GapKind](), list[int]()
+        for key in dict.fromkeys((one["kind"], one["file"], one["line"], one["reason"]) for one in chain(cut, found)):
+            totals[key[0]] += 1
+            if totals[key[0]] <= GAPS_KEPT:
+                kept.append(self.gaps.setdefault(key, len(self.gaps)))
+        return self.lists.setdefault((tuple(totals.items()), tuple(kept)), len(self.lists))
+
+
+def _data(part: Part, quote: Quote, review: Answer[Review] | None) -> dict[str, Any]:
+    """Rows that name one another by position. `web/model.js` gives their fields names again."""
+    marked = {one["id"] for one in (*review.result["changed"], *review.result["affected"])} if review else ()
+    view, nodes, hiding = part.view, shown(part, marked), _GapLists()
     number = {node.id: position for position, node in enumerate(nodes)}
     files = {path: position for position, path in enumerate(path for path in view.files if path in number)}
-    gaps: dict[tuple[object, ...], int] = {}
     labels: dict[tuple[str, str], int] = {}
-
-    def first_gaps(found: Iterator[Gap], lost: int, what: str) -> list[int]:
-        cut = [gap(GapKind.TRUNCATED, None, None, f"{what} outside this cut-down page: {lost}")] if lost else []
-        kept: dict[int, None] = {}
-        for entry in chain(cut, found):
-            kept[gaps.setdefault((entry["kind"], entry["file"], entry["line"], entry["reason"]), len(gaps))] = None
-            if len(kept) > GAPS_KEPT:
-                break
-        return list(kept)
-
     hops = {node_id: part.calls(node_id) for node_id in number}
     callers = Counter(hop.target for found in hops.values() for hop in found)
     rows: list[list[object]] = []
@@ -70,29 +81,40 @@ def _data(part: Part, marks: dict[str, str]) -> dict[str, Any]:
         lost_callees = len(outgoing(view, node.id, EdgeKind.CALLS)) - len(hops[node.id]) if part.cut else 0
         rows.append(
             [
-                files.get(node.file, -1),
-                node.id.removeprefix(node.file),
-                node.kind,
-                node.qualname,
-                node.start_line,
-                node.signature,
-                node.doc,
-                first_gaps(part.finder.hiding_callers(node), lost_callers, "callers"),
-                first_gaps(part.finder.hiding_callees(node), lost_callees, "callees"),
+                *(files.get(node.file, -1), node.id.removeprefix(node.file), node.kind, node.qualname),
+                *(node.start_line, node.end_line, node.signature, node.doc, node.entry),
+                hiding.number(part.finder.hiding_callers(node), lost_callers, "callers"),
+                hiding.number(part.finder.hiding_callees(node), lost_callees, "callees"),
                 [[number[h.target], labels.setdefault(h[4:6], len(labels)), *h.lines] for h in hops[node.id]],
             ]
         )
     return {
         "mode": view.meta.get("mode", ""),
         "cut": part.cut,
-        "stale": stale_count(part.drift),
+        "stale": review.stale if review else stale_count(part.drift),
         "focus": number[part.focus.id] if part.focus else None,
-        "files": [
-            [r.path, r.coverage, r.reason, r.sites, r.sites_unresolved] for r in map(view.files.__getitem__, files)
-        ],
         "nodes": rows,
         "labels": list(labels),
-        "gaps": list(gaps),
-        "gapsKept": GAPS_KEPT,
-        "marks": sorted([number[node_id], mark] for node_id, mark in marks.items() if node_id in number),
+        "gaps": [[*key, quote(key[1], key[2])] for key in hiding.gaps],
+        "gapLists": [[dict(totals), kept] for totals, kept in hiding.lists],
+        "review": review and review.to_json(),
+        **_coverage(part, list(files), quote),
+    }
+
+
+def _coverage(part: Part, paths: list[str], quote: Quote) -> dict[str, Any]:
+    view, records = part.view, [part.view.files[path] for path in paths]
+
+    def open_sites(path: str) -> list[list[object]]:
+        sites = sorted(view.openings("file = ? AND kind IN ('unresolved', 'dynamic')", path), key=lambda s: s.line)
+        return [[site.line, site.kind, site.name, site.reason, quote(path, site.line)] for site in sites]
+
+    counts = {record.language: coverage.is_counted(view, record.language) for record in records}
+    return {
+        "files": [
+            [r.path, r.coverage, r.reason, r.sites, r.sites_unresolved, counts[r.language], open_sites(r.path)]
+            for r in records
+        ],
+        "languages": [[t["name"], t["coverage"], t["sites"], counts[t["name"]]] for t in coverage.by_language(records)],
+        "unread": coverage.unread_languages(view, list(view.files.values()), ""),
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from typing import NamedTuple, Protocol
 
 from ..model import Confidence, Edge, EdgeKind, NodeKind, Via, language_group
 from ..view import Node
@@ -28,7 +29,23 @@ _SUFFIXES = {
     NodeKind.FIELD: ".",
     NodeKind.ENTRY: ":",
 }
-_UTF8 = 1
+_UTF8, _UTF16_COLUMNS = 1, 2
+
+
+class Range(NamedTuple):
+    """From 0, with columns in UTF-16 units."""
+
+    row: int
+    start: int
+    end: int
+
+
+class Columns(Protocol):
+    """The graph has only lines."""
+
+    def of_definition(self, node: Node) -> Range | None: ...
+
+    def of_uses(self, path: str, line: int, target: Node) -> list[Range]: ...
 
 
 def _varint(number: int) -> bytes:
@@ -77,7 +94,7 @@ def _symbols(part: Part) -> dict[str, str]:
     return {node.id: f"lsp-indexer {package(node)} . {descriptors(node)}" for node in part.nodes.values()}
 
 
-def as_scip(part: Part, root_uri: str, version: str) -> bytes:
+def as_scip(part: Part, root_uri: str, version: str, columns: Columns | None) -> bytes:
     names = _symbols(part)
     by_file: dict[str, list[Node]] = defaultdict(list)
     leaving: dict[str, list[Edge]] = defaultdict(list)
@@ -97,18 +114,23 @@ def as_scip(part: Part, root_uri: str, version: str) -> bytes:
         return message + _field(5, _KINDS.get(node.kind, 0)) + _field(6, node.name) + _field(7, signature)
 
     def document(path: str, nodes: list[Node]) -> bytes:
-        occurrences: set[tuple[int, str, int, bytes]] = set()
+        roles: dict[tuple[Range, str], int] = defaultdict(int)
+        extents: dict[tuple[Range, str], bytes] = {}
         for node in nodes:
-            extent = _range(7, node.start_line - 1, 0, node.end_line, 0)
-            occurrences.add((node.start_line, names[node.id], _DEFINITION | _TEST * node.test, extent))
             for edge in leaving[node.id]:
-                if edge.confidence != Confidence.AMBIGUOUS:  # SCIP cannot say "perhaps"
-                    role = _IMPORT if edge.kind == EdgeKind.IMPORTS else _ROLES.get(edge.via, 0)
-                    occurrences |= {(int(line), names[edge.target], role, b"") for line in edge.lines.split()}
+                role = _IMPORT if edge.kind == EdgeKind.IMPORTS else _ROLES.get(edge.via, 0)
+                for line in map(int, edge.lines.split()) if edge.confidence != Confidence.AMBIGUOUS else ():
+                    found = columns.of_uses(path, line, part.nodes[edge.target]) if columns else [Range(line - 1, 0, 0)]
+                    for place in found:
+                        roles[place, names[edge.target]] |= role
+            key = (columns and columns.of_definition(node)) or Range(node.start_line - 1, 0, 0), names[node.id]
+            roles[key] |= _DEFINITION | _TEST * node.test
+            extents[key] = _range(7, node.start_line - 1, 0, node.end_line, 0)
         parts = [_field(1, path)]
-        for line, name, role, extent in sorted(occurrences):
-            parts.append(_field(2, _range(1, line - 1, 0, 0) + _field(2, name) + _field(3, role) + extent))
-        return b"".join([*parts, *(_field(3, information(node)) for node in nodes), _field(4, nodes[0].language)])
+        for key, role in sorted(roles.items()):
+            parts.append(_field(2, _range(1, *key[0]) + _field(2, key[1]) + _field(3, role) + extents.get(key, b"")))
+        parts += (_field(3, information(node)) for node in nodes)
+        return b"".join([*parts, _field(4, nodes[0].language), _field(6, _UTF16_COLUMNS)])
 
     tool = _field(1, "lsp-indexer") + _field(2, version) + _field(3, part.cut)
     externals = [_field(3, information(node)) for node in by_file.pop("", ())]

@@ -96,7 +96,7 @@ def _causes(view: View, records: list[FileRecord], remedy: Remedy) -> list[Cause
     ]
 
 
-def _unread(view: View, records: list[FileRecord], folder: str) -> dict[str, int]:
+def unread_languages(view: View, records: list[FileRecord], folder: str) -> dict[str, int]:
     """Files in languages that are not read, and those that only a server can read and none has."""
     counts = Counter(
         {name: sum(n for f, n in found.items() if within(f, folder)) for name, found in view.unread.items()}
@@ -120,17 +120,24 @@ def _drift(drift: Drift | None, folder: str, limit: int) -> DriftReport | None:
     )
 
 
-def counted(view: View, records: list[FileRecord]) -> Tally:
+def is_counted(view: View, language: str) -> bool:
     """The project's figure covers only the languages that it asked for."""
-    languages = view.meta.get("languages", "").split()
-    return tally(record for record in records if not languages or record.language in languages)
+    return language in (view.meta.get("languages", "").split() or [language])
+
+
+def counted(view: View, records: list[FileRecord]) -> Tally:
+    return tally(record for record in records if is_counted(view, record.language))
+
+
+def by_language(records: list[FileRecord]) -> list[NamedTally]:
+    return _grouped(records, lambda record: [record.language])
 
 
 def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit: int) -> Answer[CoverageReport]:
     folder = scope(folder)
     records = [record for record in view.files.values() if within(record.path, folder)]
     stale = dict.fromkeys(path for path in (drift.paths if drift else ()) if within(path, folder))
-    if folder and not records and not stale and not _unread(view, [], folder):
+    if folder and not records and not stale and not unread_languages(view, [], folder):
         raise IndexerError("not_found", f"The index has no file under {folder!r}.", "Give a path from the root.")
     files = [
         FileCoverage(
@@ -152,12 +159,12 @@ def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit
     folders = sorted(_grouped(records, _folders), key=lambda entry: (entry["name"].count("/"), entry["name"]))
     result = CoverageReport(
         total=counted(view, records),
-        languages=_grouped(records, lambda record: [record.language]),
+        languages=by_language(records),
         folders=sorted(capped(folders, limit), key=lambda entry: entry["name"].split("/")),
         folders_total=len(folders),
         files=capped(files, limit),
         files_total=len(files),
-        unread=_unread(view, records, folder),
+        unread=unread_languages(view, records, folder),
         causes=_causes(view, records, remedy),
         gap_causes=capped(causes := gap_causes(view, folder), limit),
         gap_causes_total=len(causes),
@@ -180,8 +187,8 @@ def status(view: View, drift: Drift | None, remedy: Remedy, limit: int) -> Answe
         fields=view.count("nodes", "kind = 'field'"),
         edges=view.count("edges"),
         total=counted(view, records),
-        languages=_grouped(records, lambda record: [record.language]),
-        unread=_unread(view, records, ""),
+        languages=by_language(records),
+        unread=unread_languages(view, records, ""),
         causes=_causes(view, records, remedy),
         left_out=json.loads(view.meta.get("left_out") or "{}"),
         drift=_drift(drift, "", limit),

@@ -17,7 +17,8 @@ from lsp_indexer_graph.review.risk import LEVELS
 from lsp_indexer_graph.review.sides import Sides
 
 from ..explore.notes import Notebook
-from ..exports.writing import write
+from ..explore.quoting import Lines
+from ..exports.writing import spare_the_index, write
 from ..progress import Progress
 from ..project import settings
 from ..project.discovery import find_root
@@ -32,7 +33,7 @@ from .text import review as text
 _BASE = Param("Compare with where HEAD parted from this git ref. Default: HEAD.", "REF")
 _SINCE = Param("Compare with this git ref. Default: HEAD.", "REF", ("--since", "--base"))
 _BASE_GRAPH = Param("The base side as a stored graph.", "FILE", in_tool=None, is_path=True)
-_HTML = Param("Also write a page with the change marked.", "FILE", in_tool=None, is_path=True)
+_HTML = Param("Also write the review as a page, with the graph.", "FILE", in_tool=None, is_path=True)
 
 
 def _gate(when: str, metavar: str = "") -> Param:
@@ -117,6 +118,7 @@ class Change:
         """
         if fail_on_risk is not None and fail_on_risk not in LEVELS:
             raise IndexerError("usage", f"There is no risk level {fail_on_risk!r}.", "Use low, medium or high.")
+        spare_the_index(html)
         gates = Gates(
             fail_on_untested, fail_on_risk, fail_on_broken_callers, fail_on_coverage_drop, fail_on_possibly_broken
         )
@@ -127,10 +129,10 @@ class Change:
                 answer.result["notes"] = Notebook(State(find_root(self.root))).about(sides.head, ids)
             if html is not None:
                 from lsp_indexer_graph.exports.page import render_page
+                from lsp_indexer_graph.exports.part import Part
 
-                marks = {entry["id"]: "affected" for entry in answer.result["affected"]}
-                marks |= {c["id"]: c["change"] for c in answer.result["changed"] if c["change"] != "removed"}
-                write(html, render_page(sides.head, marks))
+                lines = Lines(lambda path: sides.source(path) or "")
+                write(html, render_page(Part(sides.head), lines.quote, answer))
         return answer
 
     @contextmanager

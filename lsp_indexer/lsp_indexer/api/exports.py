@@ -13,6 +13,7 @@ from lsp_indexer_graph.reports import Answer, GapKind, answer, gap
 from lsp_indexer_graph.view import View
 
 from ..exports.formats import FORMATS, Exported, choose_format, render, write_all
+from ..exports.writing import spare_the_index
 from .opened import LIMIT, OpenedIndex
 
 
@@ -34,7 +35,13 @@ class Exporter(OpenedIndex):
         def question(view: View, drift: Drift | None) -> tuple[Answer[Exported], list[bytes]]:
             focus = None if symbol is None else self._node(view, symbol)
             part = Part(view, drift, self._rooted(view, path), focus, depth)
-            made = render(part, format, limit, self._state.root if self._state else None)
+            made = render(
+                part,
+                format,
+                limit,
+                self._tree() if self._state and format == "scip" else None,
+                self._lines(view, drift),
+            )
             result = Exported(
                 format=format,
                 files=[os.fspath(target) for target in targets],
@@ -59,6 +66,7 @@ class Exporter(OpenedIndex):
         indexes = [self._storage.path, *([self._state.storage.path] if self._state else [])]
         if os.path.realpath(output) in map(os.path.realpath, indexes):
             raise IndexerError("usage", f"{output} is the index itself.", "Give -o another file.")
+        spare_the_index(output, is_graph=format == "graphml")
         if format != "csv":
             return [output]
         return [output.with_name(f"{output.name.removesuffix('.csv')}.{n}.csv") for n in ("nodes", "relationships")]

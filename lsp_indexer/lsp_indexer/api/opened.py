@@ -69,7 +69,7 @@ class OpenedIndex:
         return cast(T, quoted(found, lines)) if lines and isinstance(found, Answer) else found
 
     def _lines(self, view: View, drift: Drift | None) -> Lines | None:
-        return self._state and Lines(self._state.root, view, drift)
+        return self._state and Lines.on_disk(self._state.root, view, drift)
 
     def _view(self, *, rebuild: bool) -> AbstractContextManager[View]:
         return closing(self._storage.view(rebuild=rebuild))

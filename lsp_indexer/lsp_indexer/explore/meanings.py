@@ -96,7 +96,7 @@ class _InFile:
         self._whole, self._scan, self._family, name = whole, scan, whole.family, whole.symbol.name
         self._defs: dict[int, Def] = {at: d for d in scan.defs if d.name == name for at in d.name_at}
         self._sites: dict[int, Site] = {site.position: site for site in (*scan.uses, *scan.calls) if site.name == name}
-        self._answers = _answers(whole.view, scan)
+        self._answers = memory.answers_in(whole.view, scan)
         names = (self._named(place) for place in places if place.form is Form.NAME)
         self._is_in_scope = whole.has_names and any(found and found.verdict is Verdict.SURE for found in names)
         self._is_in_scope |= any(self._shares_scope(node) for node in self._family.values())
@@ -244,15 +244,3 @@ class _InFile:
 
 def _folder(path: str) -> str:
     return path.rpartition("/")[0]
-
-
-def _answers(view: View, scan: Scan) -> dict[int, tuple[str, ...]]:
-    """What the server said, by position."""
-    row = view.db.execute("SELECT facts FROM facts WHERE path = ?", (scan.path,)).fetchone()
-    known = memory.decode(row[0]) if row else None
-    return {
-        positions[number]: answer[1:]
-        for index, positions in scan.spots.items()
-        for number, answer in (known.answers.get(scan.chunks[index].key, {}) if known else {}).items()
-        if 0 <= number < len(positions)
-    }

@@ -67,7 +67,7 @@ def plan(tree: Tree, view: View, drift: Drift | None, action: str, node: Node, l
 class _Planner:
     def __init__(self, tree: Tree, view: View, drift: Drift | None, node: Node) -> None:
         self._tree, self._view, self._node = tree, view, node
-        self._finder, self._lines = GapFinder(view, drift), Lines(tree.root, view, drift)
+        self._finder, self._lines = GapFinder(view, drift), Lines.on_disk(tree.root, view, drift)
         self.places: dict[Verdict, dict[tuple[str, int, int], Edit]] = defaultdict(dict)
         self.gaps: list[Gap] = []
         self.is_used = False

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,21 +23,21 @@ _MOST_LINES = 5  # of one entry
 
 
 class Lines:
-    """Only of the files that are as they were indexed. Those have all been found in the tree."""
+    def __init__(self, text_of: Callable[[str], str]) -> None:
+        self.of = cache(lambda path: text.replace("\r\n", "\n").split("\n") if (text := text_of(path)) else [])
 
-    def __init__(self, root: Path, view: View, drift: Drift | None) -> None:
-        self._root, self._view = root, view
-        self._stale = set(drift.paths) if drift else None
-        self._files: dict[str, list[str]] = {}
+    @classmethod
+    def on_disk(cls, root: Path | None, view: View, drift: Drift | None) -> Lines:
+        """Only of the files that are as they were indexed. Those have all been found in the tree."""
+        stale = set(drift.paths if drift else ())
 
-    def of(self, path: str) -> list[str]:
-        if path not in self._files:
-            self._files[path] = []
-            if self._stale is not None and path not in self._stale and self._view.count("files", "path = ?", path):
-                with suppress(OSError):
-                    text = decode(read_file(str(self._root / path)), self._view.file(path).language)
-                    self._files[path] = text.replace("\r\n", "\n").split("\n")
-        return self._files[path]
+        def text_of(path: str) -> str:
+            with suppress(OSError):
+                if root and drift and path not in stale and view.count("files", "path = ?", path):
+                    return decode(read_file(str(root / path)), view.file(path).language)
+            return ""
+
+        return cls(text_of)
 
     def at(self, path: str | None, line: int | None) -> str | None:
         return next(iter(self.of(path)[line - 1 : line]), None) if path and line and line > 0 else None

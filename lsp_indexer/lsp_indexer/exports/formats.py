@@ -14,8 +14,11 @@ from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.exports import graphml, page, pictures, records, scip
 from lsp_indexer_graph.exports.part import Part
 
+from ..explore.quoting import Lines
+from ..project.discovery import Tree
+
 PICTURES = ("html", "dot", "mermaid", "svg", "png")
-FORMATS = ("graphml", "json", "jsonl", "csv", "scip", *PICTURES)
+FORMATS = ("graphml", "graphml-strict", "json", "jsonl", "csv", "scip", *PICTURES)
 _EXTENSIONS = {name: name for name in FORMATS} | {"mmd": "mermaid", "gv": "dot", "htm": "html", "ndjson": "jsonl"}
 _BINARY = ("scip", "png")
 
@@ -51,16 +54,19 @@ def choose_format(name: str | None, output: Path | None, allowed: tuple[str, ...
     return chosen
 
 
-def render(part: Part, format: str, limit: int, root: Path | None) -> Rendered:
-    if format == "graphml":
+def render(part: Part, format: str, limit: int, tree: Tree | None, lines: Lines | None) -> Rendered:
+    if format in ("graphml", "graphml-strict"):
         graph = graphml.graph_of(part)
         nodes = len(graph.externals()) + sum(1 + len(record.symbols) for record in graph.files.values())
-        return Rendered([graphml.render(graph)], nodes, sum(len(r.edges) for r in graph.files.values()))
+        text = graphml.render(graph) if format == "graphml" else graphml.render_strictly(graph)
+        return Rendered([text], nodes, sum(len(r.edges) for r in graph.files.values()))
     if format == "jsonl":
         return Rendered([records.as_jsonl(part).encode()], len(records.symbols(part)), 0)
     if format == "html":
         calls = sum(len(part.calls(node_id)) for node_id in part.nodes)
-        return Rendered([page.render_part(part).encode()], len(page.shown(part)), calls)
+        return Rendered(
+            [page.render_page(part, (lines or Lines(lambda _: "")).quote).encode()], len(page.shown(part)), calls
+        )
     if format in PICTURES:
         drawing = pictures.picture(part, limit, pictures.MERMAID_EDGES if format == "mermaid" else 0)
         text = (pictures.as_mermaid if format == "mermaid" else pictures.as_dot)(drawing).encode()
@@ -69,9 +75,13 @@ def render(part: Part, format: str, limit: int, root: Path | None) -> Rendered:
     if format == "scip":
         from importlib import metadata
 
-        contents = [scip.as_scip(part, root.as_uri() if root else "file:///", metadata.version("lsp-indexer"))]
-    else:
-        contents = [text.encode() for text in (records.as_csv(part) if format == "csv" else [records.as_json(part)])]
+        from .columns import Columns
+
+        columns = Columns(tree, part.view, lines) if tree and lines else None
+        index = scip.as_scip(part, tree.root.as_uri() if tree else "file:///", metadata.version("lsp-indexer"), columns)
+        caps = ("with no source, every range is empty; give --root for real ones",) * (columns is None)
+        return Rendered([index], len(part.nodes), len(part.edges), caps)
+    contents = [text.encode() for text in (records.as_csv(part) if format == "csv" else [records.as_json(part)])]
     return Rendered(contents, len(part.nodes), len(part.edges))
 
 

@@ -10,7 +10,10 @@ import json
 from enum import IntEnum
 from typing import NamedTuple
 
+from lsp_indexer_graph.view import View
+
 from ..flow.names import SiteAnswer, Unit
+from ..scan.facts import Scan
 
 
 class Hierarchy(IntEnum):
@@ -62,3 +65,15 @@ def decode(text: str) -> Memory | None:
         return Memory(who, {name: list(found) for name, found in shapes.items()}, by_chunk, calls)
     except (ValueError, TypeError, LookupError, AttributeError):
         return None
+
+
+def answers_in(view: View, scan: Scan) -> dict[int, tuple[str, ...]]:
+    """What the server said, by position."""
+    row = view.db.execute("SELECT facts FROM facts WHERE path = ?", (scan.path,)).fetchone()
+    known = decode(row[0]) if row else None
+    return {
+        positions[number]: answer[1:]
+        for index, positions in scan.spots.items()
+        for number, answer in (known.answers.get(scan.chunks[index].key, {}) if known else {}).items()
+        if 0 <= number < len(positions)
+    }
