@@ -123,7 +123,8 @@ def as_scip(part: Part, root_uri: str, version: str, columns: Columns | None) ->
                     found = columns.of_uses(path, line, part.nodes[edge.target]) if columns else [Range(line - 1, 0, 0)]
                     for place in found:
                         roles[place, names[edge.target]] |= role
-            key = (columns and columns.of_definition(node)) or Range(node.start_line - 1, 0, 0), names[node.id]
+            named = columns.of_definition(node) if columns else None
+            key = named or Range(node.start_line - 1, 0, 0), names[node.id]
             roles[key] |= _DEFINITION | _TEST * node.test
             extents[key] = _range(7, node.start_line - 1, 0, node.end_line, 0)
         parts = [_field(1, path)]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ..model import FUNCTIONS, TEMPLATES, EdgeKind, NodeKind, Role, Via, language_group
@@ -68,9 +68,10 @@ class Narrowing:
         return {case.id: language_group(case.language) for case in cases}
 
     def _following(self, seeds: list[str]) -> set[str]:
-        selector, found = self._selector, set[str]()
+        selector, callers = self._selector, self._callers_of(seeds)
+        found = self.entering(self._memos(seeds, callers))
         order: list[Place] = list(dict.fromkeys(seeds))
-        seen, keepers = set(order), self._keepers_of(seeds)
+        seen, keepers = set(order), {node.id for node in callers if self._keeps_results(node)}
         order += sorted(keepers - seen)
         seen |= keepers
         for place in order:
@@ -106,17 +107,12 @@ class Narrowing:
         """By its decorators, or by the name of a variable that it uses."""
         used = (self._view.node(edge.target) for edge in self._view.out_of(node.id, EdgeKind.REFERENCES))
         stores = (one.name for one in used if one.kind in (NodeKind.VARIABLE, NodeKind.FIELD))
-        return any(map(_CACHE.search, (*self._decorators(node), *self._makers(node)))) or (
+        return any(map(_CACHE.search, self._decorators(node))) or (
             node.role is not Role.CONSTRUCTOR and any(map(_CACHE.search, stores))
         )
 
-    def _makers(self, node: Node) -> list[str]:
-        """The name of the function around it, whose variables it may fill."""
-        maker = self._view.parent(node.id)
-        return [maker.name] if maker and maker.kind in FUNCTIONS and not maker.test else []
-
     def _fills_in(self, call: Hop) -> bool:
-        """The caller reads a field or variable, makes this call, and then sets it: it may do so only once."""
+        """The caller reads a field, makes this call, and then sets the field: it may do so only once."""
         uses = list(map(hop_of, self._view.out_of(call.source, EdgeKind.REFERENCES)))
         first_read = {use.target: min(use.lines) for use in uses if use.via is Via.READ and use.lines}
         writes = (use for use in uses if use.via is Via.WRITE and use.target in first_read and use.lines)
@@ -124,18 +120,23 @@ class Narrowing:
             first_read[use.target] < line <= max(use.lines) for use in writes for line in call.lines
         )
 
-    def _keepers_of(self, seeds: list[str]) -> set[str]:
-        """The functions that may have called these in one test, and kept the result for another."""
+    def _callers_of(self, seeds: list[str]) -> list[Node]:
+        """These functions, and all that may have called them in a recorded test."""
         cases, order, seen, spent = self.entering(seeds), list(seeds), set(seeds), set[str]()
-        filling = set[str]()
         for current in order:
             for hop in incoming(self._view, current, EdgeKind.CALLS, spent=spent, known=seen):
                 if hop.source not in seen and not cases.isdisjoint(self._entering.get(hop.source, ())):
                     seen.add(hop.source)
                     order.append(hop.source)
-                    filling.update([hop.source] * self._fills_in(hop))
-        functions = (node for node in map(self._view.node, order) if node.kind in FUNCTIONS)
-        return {node.id for node in functions if node.id in filling or self._keeps_results(node)}
+        return [node for node in map(self._view.node, order) if node.kind in FUNCTIONS]
+
+    def _memos(self, seeds: list[str], callers: list[Node]) -> Iterator[str]:
+        """The functions that keep a result in their own code, so that whoever gets it enters them."""
+        for node in callers:
+            maker = self._view.parent(node.id)
+            yield from [node.id] * bool(maker and maker.kind in FUNCTIONS and _CACHE.search(maker.name))
+        for seed in filter(self._entering.__contains__, seeds):
+            yield from (call.source for call in incoming(self._view, seed, EdgeKind.CALLS) if self._fills_in(call))
 
     def _first_users(self, function: str) -> list[str]:
         """What ran only on its callers' first use, in each process, may have been kept by them or by a library."""

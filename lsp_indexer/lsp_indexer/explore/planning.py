@@ -161,7 +161,9 @@ class _Planner:
             if (owner := view.parent(one.id)) is None or owner.id not in ids or not _within(one, owner)
         ]
         for top in tops:
-            self._add(Verdict.SURE, self._on_line(top.file, top.start_line, DEFINITION) | {"end_line": top.end_line})
+            whole = self._on_line(top.file, top.start_line, DEFINITION)
+            whole["end_line"] = top.end_line
+            self._add(Verdict.SURE, whole)
         for verdict, edit in self._spelt([one for one in gone if one.qualname == node.qualname]):
             if not any(top.file == edit["file"] and top.start_line <= edit["line"] <= top.end_line for top in tops):
                 self._add(verdict, edit)
