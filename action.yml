@@ -5,8 +5,10 @@ inputs:
     description: The project's folder.
     default: .
   base:
-    description: What to compare with. The checkout needs its history (fetch-depth 0).
-    default: ${{ github.event.pull_request.base.sha || github.event.before }}
+    description: >-
+      What to compare with. The checkout needs its history (fetch-depth 0). Where the event has no base, as in a manual
+      run or a branch's first push, it is the default branch, or on that branch the commit before.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
   servers:
     description: Servers to use in place of the defaults, separated by spaces.
     default: ""
@@ -32,6 +34,22 @@ runs:
       run: |
         "$GITHUB_ACTION_PATH/scripts/setup"
         echo "LSP_INDEXER_CACHE=$RUNNER_TEMP/lsp-indexer-cache" >>"$GITHUB_ENV"
+    - name: Find the base
+      id: base
+      shell: bash
+      env:
+        ROOT: ${{ inputs.root }}
+        BASE: ${{ inputs.base }}
+        WAS_FORCED: ${{ github.event.forced && inputs.base == github.event.before }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      run: |
+        if [ -z "${BASE//0/}" ] || [ "$WAS_FORCED" = true ]; then # a forced push leaves its old commit behind
+          BASE="origin/${DEFAULT_BRANCH:-HEAD}"
+          if git -C "$ROOT" merge-base --is-ancestor HEAD "$BASE" 2>/dev/null; then
+            BASE=$(git -C "$ROOT" rev-parse --verify --quiet 'HEAD^' || echo HEAD)
+          fi
+        fi
+        echo "ref=$BASE" >>"$GITHUB_OUTPUT"
     - name: Restore the servers and the last graph
       uses: actions/cache@v4
       with:
@@ -54,13 +72,13 @@ runs:
         if [ -n "$MIN_COVERAGE" ]; then flags+=("--min-coverage=$MIN_COVERAGE"); fi
         if [ -f "$RUNNER_TEMP/lsp-indexer.graphml" ]; then flags+=("--from=$RUNNER_TEMP/lsp-indexer.graphml"); fi
         "$GITHUB_ACTION_PATH/scripts/lsp-indexer" index "${flags[@]}"
-        cp "$ROOT/.lsp-indexer/graph.graphml" "$RUNNER_TEMP/lsp-indexer.graphml"
+        "$GITHUB_ACTION_PATH/scripts/lsp-indexer" export "--root=$ROOT" -o "$RUNNER_TEMP/lsp-indexer.graphml" >/dev/null
     - name: Review
       id: review
       shell: bash
       env:
         ROOT: ${{ inputs.root }}
-        BASE: ${{ inputs.base }}
+        BASE: ${{ steps.base.outputs.ref }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
         flags=("--root=$ROOT" "--base=$BASE" --format=markdown "--sarif=$RUNNER_TEMP/lsp-indexer.sarif")
@@ -76,7 +94,7 @@ runs:
       shell: bash
       env:
         ROOT: ${{ inputs.root }}
-        BASE: ${{ inputs.base }}
+        BASE: ${{ steps.base.outputs.ref }}
       run: |
         code=0
         report=$("$GITHUB_ACTION_PATH/scripts/lsp-indexer" check "--root=$ROOT" "--base=$BASE" "--sarif=$RUNNER_TEMP/lsp-indexer-rules.sarif") || code=$?

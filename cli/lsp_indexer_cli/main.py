@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import signal
@@ -19,6 +20,8 @@ from lsp_indexer.api import registry
 from . import output
 from .commands import queries
 from .commands.runners import RUNNERS
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def application(command: str | None = None) -> typer.Typer:
@@ -68,14 +71,22 @@ def run(arguments: list[str]) -> int:
     as_json = "--json" in takewhile("--".__ne__, arguments)
     try:
         app = application(next(iter(arguments), None))
-        return app(arguments, prog_name="lsp-indexer", standalone_mode=False) or 0
-    except IndexerError as error:
-        return output.fail(error, as_json)
+        try:
+            return app(arguments, prog_name="lsp-indexer", standalone_mode=False) or 0
+        except IndexerError as error:
+            return output.fail(error, as_json)
+        finally:
+            sys.stdout.flush()
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except BrokenPipeError:
         return 1
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _FULL:
+            message = f"Cannot write {error.filename or 'the output'}: {error.strerror}."
+            return output.fail(
+                IndexerError("disk", message, "Free some disk space, or write elsewhere."), as_json=False
+            )
         if describe := getattr(error, "format_message", None):  # typer does not export its usage errors
             path = getattr(getattr(error, "ctx", None), "command_path", "lsp-indexer")
             return output.fail(IndexerError("usage", describe(), f"See `{path} --help`."), as_json)

@@ -213,6 +213,18 @@ class GateResult(TypedDict):
     detail: str
 
 
+class Environment(TypedDict):
+    project: str  # its folder
+    path: str | None
+    why: str
+
+
+class Problem(TypedDict):
+    file: str
+    message: str
+    remedy: str
+
+
 class Status(TypedDict):
     format: int
     mode: str
@@ -227,6 +239,8 @@ class Status(TypedDict):
     unread: dict[str, int]  # by language, the source files of which the index holds no symbol or call
     causes: list[CauseReport]
     left_out: dict[str, str]
+    warnings: list[Problem]
+    environments: list[Environment]  # of Python; none for a graph without its source
     drift: DriftReport | None
 
 

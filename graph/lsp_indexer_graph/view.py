@@ -177,6 +177,11 @@ class View:
         return json.loads(self.meta.get("unread") or "{}")
 
     @cached_property
+    def absent(self) -> dict[str, dict[str, int]]:
+        """For each language group, how many sources a sparse checkout leaves out, by folder."""
+        return json.loads(self.meta.get("absent") or "{}")
+
+    @cached_property
     def followed(self) -> list[str]:
         """The language groups in which each symbol says whether it escapes. In others, any use as a value may."""
         return self.meta.get("followed", "").split()

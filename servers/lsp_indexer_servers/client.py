@@ -29,9 +29,11 @@ _CAPABILITIES = {
     "workspace": {"configuration": True, "workspaceFolders": True},
     "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}, "callHierarchy": {}},
 }
-_STATUS = "experimental/serverStatus"
+_STATUS, _JAVA_STATUS = "experimental/serverStatus", "language/status"
 _GRACE_SECONDS = 0.3  # in which a server may yet report new work
 _PUSH_SECONDS = 20
+_FIRST_PAUSE, _LAST_PAUSE = 0.1, 2  # before a cancelled request is sent again, doubling while no work is reported
+_BUSY_TIMEOUTS = 10  # for how many timeouts a server may cancel a request while it reports work
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
@@ -180,8 +182,25 @@ class Client:
     async def request(self, method: str, params: Any) -> Any:
         return (await self.request_all(method, [params]))[0]
 
-    async def request_all(self, method: str, requests: list[Any], attempts: int = 5) -> list[Any]:
-        """Send in order, with a bounded number in flight. Each reply is a result or a `Refusal`."""
+    async def request_all(self, method: str, requests: list[Any]) -> list[Any]:
+        """Each reply is a result or a `Refusal`. What the server cancels is asked again for as long as it is busy."""
+        began = asked = time.monotonic()
+        replies, pause = await self._send_all(method, requests), _FIRST_PAUSE
+        while again := [
+            n for n, reply in enumerate(replies) if isinstance(reply, Refusal) and reply.code in _ASK_AGAIN
+        ]:
+            if pause > _LAST_PAUSE or asked > began + _BUSY_TIMEOUTS * self.limits.timeout:
+                raise self.fail(ServerFault("kept cancelling requests"))
+            await asyncio.sleep(pause)
+            await self.until_ready()
+            is_working = self._last_report > asked
+            asked, pause = time.monotonic(), _FIRST_PAUSE if is_working else 2 * pause
+            for n, reply in zip(again, await self._send_all(method, [requests[n] for n in again]), strict=True):
+                replies[n] = reply
+        return replies
+
+    async def _send_all(self, method: str, requests: list[Any]) -> list[Any]:
+        """In order, with a bounded number in flight."""
         futures: list[asyncio.Future[Any]] = []
         for number, params in enumerate(requests):
             if number >= _IN_FLIGHT and number % (_IN_FLIGHT // 2) == 0:
@@ -190,14 +209,6 @@ class Client:
         replies = [await future for future in futures]
         if self.fault:
             raise self.fault
-        if again := [n for n, reply in enumerate(replies) if isinstance(reply, Refusal) and reply.code in _ASK_AGAIN]:
-            if attempts == 1:
-                raise self.fail(ServerFault("kept cancelling requests"))
-            await asyncio.sleep(0.1)
-            for n, reply in zip(
-                again, await self.request_all(method, [requests[n] for n in again], attempts - 1), strict=True
-            ):
-                replies[n] = reply
         return replies
 
     def _ask(self, method: str, params: Any) -> asyncio.Future[Any]:
@@ -234,8 +245,10 @@ class Client:
             self._report(_STATUS, busy=not params.get("quiescent"))
             if params.get("message"):
                 self.log(str(params["message"]))
-        elif method == lsp.PROGRESS and params and self._reports_work:
-            self._report(params["token"], busy=params["value"].get("kind") != "end")
+        elif method == _JAVA_STATUS and params and params.get("type") in ("Starting", "ServiceReady", "Error"):
+            self._report(_JAVA_STATUS, busy=params["type"] == "Starting")
+        elif method == lsp.PROGRESS and params:
+            self._report(params["token"], busy=self._reports_work and params["value"].get("kind") != "end")
 
     def _report(self, work: object, *, busy: bool) -> None:
         (self._busy.add if busy else self._busy.discard)(work)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from . import process
 from .places import cache_dir
 
 
@@ -33,3 +35,16 @@ def quiet_env() -> dict[str, str]:
 def offline_env() -> dict[str, str]:
     closed = {"GOPROXY": "off", "GONOPROXY": "none", "GOSUMDB": "off", "GOVCS": "*:off", "GOPACKAGESDRIVER": "off"}
     return quiet_env() | closed | {"GOFLAGS": "-buildvcs=false"}
+
+
+def version() -> str:
+    """Of the Go on PATH, such as 1.24.3; empty if there is none."""
+    if (go := process.which("go")) is None:
+        return ""
+    said = process.run([go, "version"], cwd=Path(sys.prefix), timeout=60, env=offline_env())
+    return found[1] if (found := re.search(r"go(1\.\d+(\.\d+)?)", said.stdout)) else ""
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    """To compare by. A release candidate counts as its release."""
+    return (*map(int, re.findall(r"\d+", re.split("rc|beta", version)[0])), 0, 0, 0)[:3]

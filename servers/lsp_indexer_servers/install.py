@@ -9,12 +9,12 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import go_tools, process
 from .config import ServerConfig, expand
 from .errors import NotInstalled, SetupError
-from .places import cache_dir
+from .places import cache_dir, caches
 
 _INSTALL_SECONDS = 900
 _EXE = ".exe" if os.name == "nt" else ""
@@ -24,6 +24,7 @@ class Installed(NamedTuple):
     version: str
     origin: str  # bundled, cache or user
     values: dict[str, str]  # for the placeholders in the server's description
+    program: str = ""  # the first word of its command, as it was found
 
 
 def _package_dir(name: str) -> Path | None:
@@ -39,17 +40,33 @@ def _node() -> str:
 
 
 def _home(config: ServerConfig) -> Path:
-    return cache_dir() / "servers" / f"{config.name}-{config.version}"
+    return cache_dir() / "servers" / f"{config.name}-{config.version}{config.install.get('built_with', '')}"
+
+
+def fitted(config: ServerConfig) -> ServerConfig:
+    """With the newest version that the user's Go can build, unless the pinned one is here already."""
+    older: dict[str, dict[str, Any]] = config.install.get("older", {})
+    if not older or _home(config).exists() or _own_go_tool(config) or not (go := go_tools.version()):
+        return config
+    if (have := go_tools.numbers(go)) >= go_tools.numbers(config.install["needs"]):
+        return config
+    needs = max((one for one in older if go_tools.numbers(one) <= have), key=go_tools.numbers, default=None)
+    if needs is None:
+        return config._replace(install=config.install | {"needs": min(older, key=go_tools.numbers), "older": {}})
+    # It understands only the Go that it was built with.
+    install = config.install | {"needs": needs, "older": {}, "built_with": f"-go{have[0]}.{have[1]}"}
+    return config._replace(install=install, **older[needs])
 
 
 def locate(config: ServerConfig) -> Installed | None:
     kind = config.install.get("kind")
     if kind is None or not any("{executable}" in word or "{package}" in word for word in config.command):
         first = config.command[0]
-        found = first if first in ("{node}", "{python}") or _is_program(first) else process.which(first)
-        version = _version_of(found, config) if found and "check" in config.install else config.version
-        values = {"node": _node(), "package": str(_home(config))}
-        return Installed(version, "user", values) if found and version is not None else None
+        for found in [first] if first in ("{node}", "{python}") or _is_program(first) else process.programs(first):
+            version = _version_of(found, config) if "check" in config.install else config.version
+            if version is not None:
+                return Installed(version, "user", {"node": _node(), "package": str(_home(config))}, found)
+        return None
     if kind == "python":
         return _python_package(config)
     own = _own_go_tool(config) if kind == "go" else None
@@ -108,13 +125,9 @@ def _own_go_tool(config: ServerConfig) -> Installed | None:
         return None
     said = process.run([executable, "version"], cwd=Path(sys.prefix), timeout=30, env=go_tools.offline_env())
     version = re.search(r" v(\d+\.\d+\.\d+)", said.stdout)
-    if version and _numbers(version[1]) >= _numbers(config.install.get("minimum", config.version)):
+    if version and go_tools.numbers(version[1]) >= go_tools.numbers(config.install.get("minimum", config.version)):
         return Installed(version[1], "user", {"executable": executable})
     return None
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
 
 
 def ensure(config: ServerConfig, *, offline: bool, notify: Callable[[str], None]) -> Installed:
@@ -132,6 +145,9 @@ def ensure(config: ServerConfig, *, offline: bool, notify: Callable[[str], None]
     if kind not in ("go", "npm") or _home(config).exists():
         hint = f"Install it, mend its `command`, or delete {_home(config)} if that is damaged."
         raise SetupError(f"{config.name} is missing", hint)
+    if kind == "go" and go_tools.numbers(go := go_tools.version()) < go_tools.numbers(config.install.get("needs", "")):
+        message = f"{config.name} needs Go {config.install['needs']} or later, and the one on PATH is {go or 'broken'}"
+        raise SetupError(message, "Install a newer one from go.dev/dl.")
     if offline:
         hint = f"Run `lsp-indexer servers install {config.name}` where there is a network."
         raise NotInstalled(f"{config.name} is not installed, and --offline forbids installing it", hint)
@@ -173,7 +189,7 @@ def _go_install(config: ServerConfig, target: Path, work: Path) -> tuple[list[st
     places = {"GOBIN": str(target), "GOPATH": str(work), "GOMODCACHE": str(work / "mod"), "GOWORK": "off"}
     native = {"GOOS": "", "GOARCH": "", "GOFLAGS": "-modcacherw"}
     command = [process.which("go") or "go", "install", f"{config.install['package']}@v{config.version}"]
-    return command, go_tools.quiet_env() | places | native
+    return command, go_tools.quiet_env() | caches(work) | places | native
 
 
 def _npm(config: ServerConfig, target: Path) -> tuple[list[str], dict[str, str]]:

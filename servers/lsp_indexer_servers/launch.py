@@ -14,6 +14,7 @@ from typing import Any
 from . import process, uris
 from .config import ServerConfig, expand, merged
 from .install import Installed
+from .places import caches
 
 # These would make a server load code from wherever the user's shell happens to point, the project included.
 _DROPPED = ("PYTHONPATH", "PYTHONSTARTUP", "PYTHONHOME", "NODE_PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
@@ -59,9 +60,10 @@ def prepare(
     temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(private / "tmp"))
     return Launch(
         config=config,
-        command=[process.which(command[0]) or command[0], *command[1:]],
+        command=[expand(installed.program, known) or process.which(command[0]) or command[0], *command[1:]],
         env={k: v for k, v in {**os.environ, **env}.items() if k not in _DROPPED}
         | temporary
+        | caches(private)
         | expand(config.env, known),
         folder=private if config.private_workspace else root,
         private=private,

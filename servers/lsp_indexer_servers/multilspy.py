@@ -66,9 +66,10 @@ def _environment(home: Path, version: str, notify: Callable[[str], None]) -> Pat
 
 
 def _describe(name: str, entry: dict[str, Any], python: Path, home: Path, notify: Callable[[str], None]) -> Any:
-    program = process.which(entry["program"]) if "program" in entry else None
-    if program and process.run([program, "--version"], cwd=Path(home.anchor), timeout=60).returncode:
-        program = None  # such as rustup's stand-in for a component that is not installed
+    def works(program: str) -> bool:  # rustup has a stand-in for a component that is not installed
+        return not process.run([program, "--version"], cwd=Path(home.anchor), timeout=60).returncode
+
+    program = next(filter(works, process.programs(entry["program"])), None) if "program" in entry else None
     if program:
         notify(f"multilspy is given {program}, and downloads no server")
     else:

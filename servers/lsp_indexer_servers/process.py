@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,11 +41,18 @@ def kill_group(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def which(name: str) -> str | None:
+def programs(name: str) -> Iterator[str]:
     """Search PATH, but never the current folder, which may be the untrusted project."""
-    suffixes = ("", *os.environ.get("PATHEXT", "").split(os.pathsep)) if os.name == "nt" else ("",)
+    suffixes = [""]
+    if sys.platform == "win32":  # a file with no such ending is a script for another shell
+        suffixes = os.environ.get("PATHEXT", ".EXE").lower().split(";")
+        suffixes = [""] if name.lower().endswith(tuple(filter(None, suffixes))) else suffixes
     paths = (os.path.join(folder, name + suffix) for folder in os.get_exec_path() for suffix in suffixes)
-    return next((p for p in paths if os.path.isabs(p) and os.path.isfile(p) and os.access(p, os.X_OK)), None)
+    return (p for p in paths if os.path.isabs(p) and os.path.isfile(p) and os.access(p, os.X_OK))
+
+
+def which(name: str) -> str | None:
+    return next(programs(name), None)
 
 
 def run(

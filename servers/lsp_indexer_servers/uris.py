@@ -23,9 +23,9 @@ def to_uri(path: str, *, windows: bool = _WINDOWS) -> str:
 @lru_cache(maxsize=1 << 16)
 def to_path(uri: str, *, windows: bool = _WINDOWS) -> str:
     """An absolute path with `/` between its parts. A URI of another scheme is returned as it is."""
-    if not uri.startswith("file://"):
+    if uri[:6].lower() != "file:/":
         return uri
-    host, slash, rest = uri.removeprefix("file://").partition("/")
+    host, slash, rest = uri[7:].partition("/") if uri[6:7] == "/" else ("", "/", uri[6:])  # Java writes `file:/path`
     path = unquote(slash + rest, errors="surrogateescape")
     if host and host != "localhost":
         return f"//{unquote(host)}{path}"

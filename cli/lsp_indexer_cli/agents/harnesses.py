@@ -32,6 +32,7 @@ class Harness:
     root: str = ""  # the value of --root, if it may start the server outside the project
     guidance: Sequence[str] = ()  # the file that it reads on every turn
     new_guidance: str = ""  # the one to create, if not the first
+    reads_only_one: bool = False  # so a new guidance file hides those that follow it
     front_matter: str = ""  # of a new guidance file
     skill: str = ""
     hooks: str = ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -32,8 +32,10 @@ def servers(harness: Harness, root: Path, is_global: bool) -> list[Part]:
     return [Part(entry.file, entry.add, entry.remove, is_global) for entry in entries]
 
 
-def guidance(harness: Harness, root: Path) -> list[Part]:
-    body = f"{playbook.brief().strip()}\n\n{_POINTER}"
+def guidance(harness: Harness, root: Path, hidden: Iterable[str] = ()) -> list[Part]:
+    """`hidden` has the user's files that some harness would no longer read by itself."""
+    leads = (f"This project's own rules are in `{name}`. Read that file now, and follow it." for name in hidden)
+    body = "\n\n".join([*leads, playbook.brief().strip(), _POINTER])
     return [_prose(root / name, harness.name, body, harness.front_matter) for name in harness.guidance]
 
 

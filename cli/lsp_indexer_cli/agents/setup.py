@@ -27,9 +27,10 @@ def set_up(root: Path, chosen: Sequence[Harness], *, hooks: bool, with_global: b
         message = "The root is your home folder, where a harness's files are its global ones."
         raise IndexerError("usage", message, "Run this in a project, or pass --global.")
     edits = PendingEdits(root)
+    in_use = {*(one.name for one in chosen), *(found["name"] for found in survey(root) if found["detected"])}
     for harness in chosen:
         _add_server(edits, harness, with_global)
-        _add_guidance(edits, harness)
+        _add_guidance(edits, harness, in_use)
         for part in parts.extras(harness, root, hooks):
             edits.add(part)
     return edits.finish(dry_run)
@@ -53,9 +54,27 @@ def _is_current(edits: PendingEdits, part: Part) -> bool:
     return False
 
 
-def _add_guidance(edits: PendingEdits, harness: Harness) -> None:
+def _hidden_by(edits: PendingEdits, path: Path) -> list[tuple[Harness, str]]:
+    """The user's rules that harnesses would read, but for a file at `path` that holds only ours."""
+
+    def is_users(name: str) -> bool:
+        return os.path.isfile(edits.root / name) and _is_sign(edits, edits.root / name)
+
+    name = edits.shown(path)
+    readers = (one for one in harnesses.every() if one.reads_only_one and name in one.guidance)
+    firsts = ((one, next(filter(is_users, one.guidance), name)) for one in readers)
+    return [(one, first) for one, first in firsts if one.guidance.index(first) > one.guidance.index(name)]
+
+
+def _add_guidance(edits: PendingEdits, harness: Harness, in_use: set[str]) -> None:
     if options := parts.guidance(harness, edits.root):
-        target = parts.chosen(edits, options, harness.new_guidance)
+        path = parts.chosen(edits, options, harness.new_guidance).path
+        hidden = _hidden_by(edits, path)
+        for reader, name in (pair for pair in hidden if pair[0].name in in_use and not edits.exists(path)):
+            message = f"It would hide {name} from {reader.title}. Make it a link to {name}, and run this again."
+            return edits.skip(path, message)
+        options = parts.guidance(harness, edits.root, dict.fromkeys(name for _, name in hidden))
+        target = next(part for part in options if part.path == path)
         if not edits.add(target):
             return
         for part in options:  # the harness has come to read another file

@@ -22,12 +22,14 @@ class Format(StrEnum):
     JSON = "json"
     MARKDOWN = "markdown"
     SARIF = "sarif"
+    CODEQUALITY = "codequality"
 
 
 class CheckFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     SARIF = "sarif"
+    CODEQUALITY = "codequality"
 
 
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write that here instead.")]
@@ -38,12 +40,14 @@ def _rendered(call: Call, answer: Answer[Any], form: Format) -> str:
     from lsp_indexer.project.discovery import find_root
     from lsp_indexer.review.history import prefix
 
-    from ..render import markdown, sarif
+    from ..render import code_quality, findings, markdown, sarif
 
-    if form is Format.SARIF:
+    if form in (Format.SARIF, Format.CODEQUALITY):
         is_offline = bool(call.of_change.get("base_graph") and call.graph)
-        render = sarif.review if call.query.name == "review" else sarif.check
-        return json.dumps(render(answer, "" if is_offline else prefix(find_root(call.root))), indent=1) + "\n"
+        gather = findings.of_review if call.query.name == "review" else findings.of_check
+        report = gather(answer, "" if is_offline else prefix(find_root(call.root)))
+        document = sarif.log(answer, report) if form is Format.SARIF else code_quality.issues(report)
+        return json.dumps(document, indent=1) + "\n"
     if form is Format.JSON:
         return json.dumps(answer.to_json()) + "\n"
     lines = (

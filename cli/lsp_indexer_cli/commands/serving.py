@@ -43,7 +43,6 @@ def serve(
 
     from ..serving.dispatcher import Dispatcher
 
-    host = os.getppid()
     for number in (signal.SIGINT, signal.SIGTERM):  # a read of stdin cannot be cancelled, and children end with us
         signal.signal(number, lambda number, _: os._exit(128 + number))
     dispatcher = Dispatcher(LiveProject(root, graph, Policy(precise, watch, offline, trust, idle)), profile, format)
@@ -53,4 +52,4 @@ def serve(
     if http:
         transport.over_http(dispatcher, port)
     else:
-        transport.over_stdio(dispatcher, host)
+        transport.over_stdio(dispatcher)

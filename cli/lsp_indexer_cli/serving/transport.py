@@ -7,7 +7,6 @@ import os
 import socket
 import sys
 import threading
-import time
 from importlib import metadata
 from typing import Any
 
@@ -18,7 +17,7 @@ from mcp.server.stdio import stdio_server
 
 from lsp_indexer import IndexerError
 
-from .. import playbook
+from .. import host, playbook
 from . import arguments
 from .dispatcher import Dispatcher
 from .pagination import dumps
@@ -63,12 +62,11 @@ def _server(dispatcher: Dispatcher) -> Server[Any]:
     )
 
 
-def over_stdio(dispatcher: Dispatcher, host: int) -> None:
-    """Until stdin ends, or the process `host` does: something else may be holding its end of the pipe."""
+def over_stdio(dispatcher: Dispatcher) -> None:
+    """Until stdin ends, or the host does: something else may be holding its end of the pipe."""
 
     def follow() -> None:
-        while os.getppid() == host:
-            time.sleep(0.5)
+        host.wait_for_end()
         os._exit(0)
 
     async def serve() -> None:

@@ -16,6 +16,7 @@ from ..reports import (
     CauseReport,
     CoverageReport,
     DriftReport,
+    Environment,
     FileCoverage,
     NamedTally,
     Status,
@@ -175,7 +176,9 @@ def coverage(view: View, drift: Drift | None, folder: str, remedy: Remedy, limit
     return answer(result, gaps, stale_count(drift), limit)
 
 
-def status(view: View, drift: Drift | None, remedy: Remedy, limit: int) -> Answer[Status]:
+def status(
+    view: View, drift: Drift | None, remedy: Remedy, environments: Iterable[Environment], limit: int
+) -> Answer[Status]:
     records = list(view.files.values())
     result = Status(
         format=FORMAT,
@@ -191,6 +194,8 @@ def status(view: View, drift: Drift | None, remedy: Remedy, limit: int) -> Answe
         unread=unread_languages(view, records, ""),
         causes=_causes(view, records, remedy),
         left_out=json.loads(view.meta.get("left_out") or "{}"),
+        warnings=json.loads(view.meta.get("warnings") or "[]"),
+        environments=list(environments),
         drift=_drift(drift, "", limit),
     )
     finder = GapFinder(view, drift)

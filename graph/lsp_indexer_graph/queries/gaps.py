@@ -47,7 +47,7 @@ class GapFinder:
         self.drift = drift
         self.stale = set(drift.paths if drift else ())
         self._spelling, self._requests = cache(self._places_spelling), cache(self._unknown_requests)
-        self._stale_users = cache(self._find_stale_users)
+        self._stale_users, self.absent = cache(self._find_stale_users), cache(self._find_absent)
 
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
         return self._each(node, calls_only=True, spent=set())
@@ -88,6 +88,8 @@ class GapFinder:
         view = self.view
         if node.file in self.stale:
             yield gap(GapKind.UNREAD, node.file, None, _STALE)
+        if view.absent and (node.kind is NodeKind.ENTRY or node.language != "go" or node.public):
+            yield self.absent(None if node.kind is NodeKind.ENTRY else language_group(node.language))
         if node.kind is NodeKind.ENTRY:
             yield from self._hiding_triggers(node)
             return
@@ -108,6 +110,19 @@ class GapFinder:
             if entry.role not in (Role.SUITE, Role.HOOK) and not (entry.test and entry.name.endswith(")")):
                 for name in (entry.name, *entry.aliases.split()):
                     yield from self._by_spelling(name, entry)
+
+    def _find_absent(self, languages: str | None) -> Common:
+        return Common(
+            gap(
+                GapKind.UNREAD,
+                path,
+                None,
+                f"the sparse checkout leaves out {number:,} {group} file{'s' * (number > 1)} here",
+            )
+            for group, folders in self.view.absent.items()
+            for path, number in folders.items()
+            if languages in (None, group)
+        )
 
     def _find_stale_users(self, node_id: str, calls_only: bool, is_overridden: bool) -> Common:
         edges = (edge for edge in self.view.into(node_id, *_kinds(calls_only)) if not (is_overridden and edge.direct))
@@ -311,6 +326,7 @@ class GapFinder:
 
     def unknown_languages(self, holds: Callable[[str, str], bool]) -> Iterator[Gap]:
         """`holds` says whether a folder and a language are in scope. Nearly every project has a shell script."""
+        yield from self.absent(None).gaps
         for language, folders in self.view.unread.items():
             number = sum(count for folder, count in folders.items() if holds(folder, language))
             if number and language != "shell":

@@ -10,6 +10,7 @@ from ..drift import Drift, stale_count
 from ..model import FUNCTIONS, Coverage, EdgeKind, NodeKind, language_group
 from ..queries.coverage import counted
 from ..queries.entries import entry_points
+from ..queries.gaps import GapFinder
 from ..queries.impact import walk, walk_gaps
 from ..reasons import RUNNER, exit_of
 from ..reports import Answer, Gap, GapKind, GateResult, answer, capped, cuts, gap, ref
@@ -49,6 +50,7 @@ def doubts(view: View, stale: int | None) -> Iterator[str]:
 
 def _side_gaps(sides: Sides, comparison: Comparison) -> list[Gap]:
     gaps = [gap(GapKind.UNREAD, None, None, why) for why in (*_problems(sides), *doubts(sides.head, sides.stale))]
+    gaps += GapFinder(sides.head, None).absent(None).gaps if comparison.changed else ()
     for view in (sides.head, sides.base):
         for record in (view.files[path] for path in comparison.files if path in view.files):
             if view.count("mentions", "file = ?", record.path) or record.coverage == Coverage.SKIPPED:
@@ -105,7 +107,8 @@ def _unread(selector: Selector, seeds: list[str]) -> list[Gap]:
     records = [record for record in view.files.values() if record.coverage in (Coverage.SKIPPED, Coverage.FAILED)]
     groups = {language_group(node.language) for node in map(view.node, seeds)}
     records = [one for one in records if language_group(one.language) in groups or _MAY_BE_TESTS.search(one.path)]
-    return list(selector.finder.unread(records if seeds else (), selector.finder.stale))
+    absent = selector.finder.absent(None).gaps if seeds else ()
+    return [*selector.finder.unread(records if seeds else (), selector.finder.stale), *absent]
 
 
 def _narrowing(selector: Selector, file: RecordFile | None, alike: Iterable[Node] = ()) -> Narrowing | None:

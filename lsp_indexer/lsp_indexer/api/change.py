@@ -147,6 +147,7 @@ class Change:
                 yield Sides(base, head, Path(self.base_graph).name, excuses=excuses)
             return
         state = State(find_root(self.root))
+        state = state.writable() if self.update else state
         if self.base_graph is not None:
             if self.update:
                 indexing.update(state.root, progress=self.progress)

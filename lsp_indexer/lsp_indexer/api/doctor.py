@@ -20,6 +20,7 @@ from ..harvest import jobs
 from ..progress import Progress
 from ..project import file_types, settings
 from ..project.discovery import Tree, find_root
+from ..project.environments import Surroundings
 from ..project.state import State, StrPath
 from .index import Index
 from .reports import Check, Diagnosis, ServerReport, Servers
@@ -52,7 +53,7 @@ def _describe(server: ServerConfig) -> ServerReport:
 
 def list_servers() -> Answer[Servers]:
     servers = sorted(file_types.known_servers().values(), key=lambda server: (server.language, server.name))
-    return Answer(Servers(servers=[_describe(server) for server in servers]), [], 0, None)
+    return Answer(Servers(servers=[_describe(install.fitted(server)) for server in servers]), [], 0, None)
 
 
 def _needed(root: Path) -> list[ServerConfig]:
@@ -74,7 +75,7 @@ def install_servers(
         if via_multilspy:
             names = [multilspy.provision(name, progress.notice) for name in names]
         servers = jobs.named(names, file_types.known_servers()) if names else _needed(find_root(root))
-        for server in servers:
+        for server in (servers := list(map(install.fitted, servers))):
             install.ensure(server, offline=False, notify=progress.notice)
     except SetupError as error:
         raise IndexerError(
@@ -94,21 +95,23 @@ def _check(name: str, ok: bool, detail: str, remedy: str = "") -> Check:
 
 
 def _checks(root: Path, progress: Progress, fix: bool) -> Iterator[Check]:
-    writable = os.access(root, os.W_OK)
-    yield _check("root", writable, str(root), "" if writable else "Make it writable: the index goes in .lsp-indexer/.")
-    yield _check("git", True, process.which("git") or "not on PATH, so .gitignore files are read directly")
+    folder = State(root).folder
+    writable = os.access(next(one for one in (folder, *folder.parents) if one.exists()), os.W_OK)
+    remedy = "" if writable else f"Make {folder} writable, or name a writable folder in LSP_INDEXER_CACHE."
+    yield _check("root", writable, str(root), remedy)
+    own = settings.load(root)
+    tree, found = Tree(root, own), process.which("git") or "not on PATH, so .gitignore files are read directly"
+    yield _check("git", not tree.refusal, "it refuses this checkout" if tree.refusal else found, tree.refusal)
     servers = _needed(root)
     for server in servers:
         yield _try_server(server, progress, fix)
-    if any(server.language == "python" for server in servers):
-        from ..languages.python.project import PythonProject
-
-        own = settings.load(root)
-        venv = PythonProject(Tree(root, own), own, []).venv("")
-        advice = (
-            "" if venv else "If the project has dependencies, install them into .venv or activate their environment."
-        )
-        yield _check("venv", True, str(venv or "none found"), advice)
+    own = own._replace(surroundings=Surroundings(root, State(root).environments.fallback(afresh=True)))
+    projects = jobs.projects_of(tree, own).values()
+    for one in (one for project in projects for one in project.environments()):
+        advice = "" if one["path"] else "If the project has dependencies, install them or activate their environment."
+        yield _check("venv", True, f"{one['path'] or 'none found'}, since {one['why']}", advice)
+    for one in (*tree.unparsed(), *(one for project in projects for one in project.warnings())):
+        yield _check("project", False, f"{one['file']} {one['message']}", one["remedy"])
     if not State(root).has_graph():
         yield _check("index", True, "none yet", "Run `lsp-indexer index --precise`.")
         return

@@ -193,7 +193,8 @@ class Index(Exploring, Annotating):
     )
     def status(self, *, limit: Limit = LIMIT) -> Answer[Status]:
         """The index's mode, size and coverage, and whether it is current."""
-        return self._ask(lambda view, drift: coverage.status(view, drift, remedy, limit))
+        environments = self._state.environments.chosen() if self._state else []
+        return self._ask(lambda view, drift: coverage.status(view, drift, remedy, environments, limit))
 
     def check(self, *, limit: int = 0) -> Answer[Violations]:
         """Every chain of calls that the project's rules forbid."""

@@ -51,7 +51,7 @@ def index(
     from ..pipeline import shards
     from ..pipeline.request import last_run, make_request
 
-    state = State(find_root(root))
+    state = State(find_root(root)).writable()
     flags = {"servers": sorted(set(servers)), "languages": sorted(set(languages))}
     if not precise and not servers:  # so that the answers of the last chosen servers still count
         flags["servers"] = last_run(state)[1].get("servers", [])
@@ -59,6 +59,7 @@ def index(
         state,
         flags,
         {"jobs": jobs, "timeout": timeout, "max_memory": max_memory},
+        afresh=True,
         precise=precise,
         full=full,
         offline=offline,
@@ -84,7 +85,7 @@ def update(
     from ..pipeline.mailbox import Mailbox
     from ..pipeline.request import choices, make_request
 
-    state = State(find_root(root))
+    state = State(find_root(root)).writable()
     seed = None if start_from is None else stored(start_from).load()
     if seed is None:
         state.require_graph()
@@ -104,7 +105,7 @@ def merge(root: StrPath | None, paths: Sequence[StrPath], progress: Progress) ->
     from ..pipeline import shards
     from ..pipeline.request import choices, make_request
 
-    state = State(find_root(root))
+    state = State(find_root(root)).writable()
     checkout = Hashes(state.hashes).of(Tree(state.root, settings.load(state.root)))
     seed = shards.joined([(os.fspath(path), stored(path).load()) for path in paths], checkout)
     return run(
@@ -122,7 +123,7 @@ def resolve_on_demand(root: StrPath | None, symbol: str, progress: Progress, *, 
     from ..pipeline.request import last_run, make_request
     from ..project.source_text import words
 
-    state = State(find_root(root))
+    state = State(find_root(root)).writable()
     state.require_graph()
     mode, flags = last_run(state)
     request = make_request(state, flags, {}, precise=mode == "precise")

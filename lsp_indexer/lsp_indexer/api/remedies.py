@@ -6,7 +6,7 @@ from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import language_group
 
 _INSTALL = {
-    "python": "install the dependencies into .venv (`uv sync` or `pip install -e .`), or activate their environment",
+    "python": "install the dependencies (`uv sync`, `poetry install`), or activate their environment and `index` again",
     "go": "run `go mod download`",
     "rust": "run `cargo fetch`, and `rustup component add rust-src`",
     "typescript": "run `npm install` (or pnpm, yarn), with the @types packages",

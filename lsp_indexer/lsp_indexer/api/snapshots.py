@@ -47,6 +47,7 @@ def _find(state: State, reference: str) -> Path:
 def save(root: StrPath | None, progress: Progress) -> Answer[Snapshots]:
     state = State(find_root(root))
     state.require_graph()
+    git.must(state.root, "rev-parse", "--git-dir")
     if (commit := git.commit_of(state.root, "HEAD")) is None:
         raise IndexerError("git", f"{state.root} has no commit to keep a snapshot by.", "Commit first.")
     with writing(state, progress.notice):

@@ -67,9 +67,16 @@ class Notebook:
                 "unsafe_path", f"{self._path} is a symlink, which could lead anywhere.", "Replace it with a file."
             )
 
-    def _lines(self) -> list[bytes]:
+    def _lines(self, *, to_rewrite: bool = False) -> list[bytes]:
+        """In UTF-8, however the file was saved."""
         data = self._path.read_bytes() if self._path.is_file() else b""
-        return [line for line in data.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()]
+        try:
+            data = data.decode(json.detect_encoding(data), "surrogateescape").encode("utf-8", "surrogateescape")
+        except UnicodeError as error:
+            if to_rewrite:
+                message = f"{self._path} is not all in one encoding: {error}."
+                raise IndexerError("config", message, "Save it as UTF-8.") from None
+        return [line for line in data.splitlines() if line.strip()]
 
     def gaps(self) -> list[Gap]:
         bad = [number for number, line in enumerate(self._lines(), 1) if _parse(line) is None]
@@ -93,14 +100,19 @@ class Notebook:
         if self._state is None:
             raise IndexerError("usage", "Notes belong to a project, not to a stored graph.", "Give --root.")
         with writing(self._state, lambda message: None, Lock.NOTES):
-            lines = self._lines()
+            lines = self._lines(to_rewrite=True)
             before = list(lines)
             yield lines
             if lines != before:
-                with files.replacing(self._path) as temporary, temporary.open("wb") as out:
+                # The draft is among our own files, so that a kill leaves nothing in the project.
+                with (draft := self._state.folder / "notes.draft").open("wb") as out:
                     out.writelines(line + b"\n" for line in lines)
                     out.flush()
                     os.fsync(out.fileno())
+                try:
+                    files.replace(draft, self._path)
+                except OSError:  # they are on two disks
+                    files.write_bytes(self._path, draft.read_bytes())
 
     def add(
         self, view: View, target: Node, to: Node | None, text: str, data: Any, source: str, external_id: str

@@ -96,7 +96,8 @@ def server_jobs(projects: Mapping[str, Project], settings: Settings, *, trust: b
     """A language beyond the core needs no server, unless the settings name it or its server."""
     known = file_types.known_servers()
     chosen = by_language(settings.servers, known)
-    located = cache(lambda name: _locate(known[name]))
+    fitted = cache(lambda name: install.fitted(known[name]))
+    located = cache(lambda name: _locate(fitted(name)))
     work: list[ServerJob] = []
     for name, project in projects.items():
         required = name in (*file_types.CORE, *chosen, *map(language_group, settings.languages))
@@ -107,7 +108,7 @@ def server_jobs(projects: Mapping[str, Project], settings: Settings, *, trust: b
             server = server or next((s for s in options if located(s.name)), next(iter(options), None))
             if server is None:
                 raise IndexerError("config", f"No server has the language {name}.", "Mend `language` in your servers.")
-            found = located(server.name)
+            server, found = fitted(server.name), located(server.name)
             facts = (dependencies + _described(project.tree, server)).encode("utf-8", "replace")
             job = ServerJob(name, workspace, server, digest(facts), found.version if found else server.version)
             danger = "runs the project's code" if server.runs_project_code else workspace.danger

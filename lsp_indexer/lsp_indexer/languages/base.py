@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lsp_indexer_graph.reports import Environment, Problem
 from lsp_indexer_graph.suites import Suite
 
 from ..scan.facts import Collected
@@ -55,6 +56,13 @@ class Project:
 
     def sought(self, scans: Iterable[Scan]) -> Iterable[str]:
         """The paths, from the root and with no ending, at which a server looks for what is not indexed."""
+        return ()
+
+    def environments(self) -> list[Environment]:
+        return []
+
+    def warnings(self) -> Iterable[Problem]:
+        """What keeps a server from resolving what it otherwise would."""
         return ()
 
     def foreign_module(self, path: str) -> str:

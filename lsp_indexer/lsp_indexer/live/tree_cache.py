@@ -17,6 +17,7 @@ from lsp_indexer_graph.view import View
 
 from ..project import git, settings
 from ..project.discovery import NEVER_SOURCE, Tree
+from ..project.environments import is_environment
 from ..project.freshness import SETTLED_NS, Hashes
 from ..project.state import State
 from ..project.unindexed import changed_places
@@ -101,7 +102,7 @@ def _inside(tree: Tree, folder: str) -> list[str]:
             entries = list(listing)
     except OSError:
         return []
-    if any(entry.name == "pyvenv.cfg" for entry in entries):
+    if is_environment(tree.absolute(folder)):
         return []
     names = (entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
     return [posixpath.join(folder, name) for name in names if name not in NEVER_SOURCE]

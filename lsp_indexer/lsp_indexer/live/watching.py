@@ -61,7 +61,7 @@ def watch(
     root: StrPath | None, options: Options, progress: Progress, askers: Askers | None = None
 ) -> Generator[Answer[IndexReport] | IndexerError, None, None]:
     """Index now, then after each change. Yields a report of each index written, or a later run's error."""
-    state, askers = State(find_root(root)), askers or Askers()
+    state, askers = State(find_root(root)).writable(), askers or Askers()
     chosen = {"servers": sorted(set(options.servers)), "languages": sorted(set(options.languages))}
     precise, table = options.precise, OTHERS | file_types.extensions()
 

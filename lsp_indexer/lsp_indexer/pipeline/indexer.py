@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import gc
-import json
 import time
-from collections import defaultdict
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from lsp_indexer_graph import suites
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.drift import unindexed_in
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.model import TEMPLATES, Coverage, Graph, language_group
-from lsp_indexer_graph.suites import Suite
-from lsp_indexer_graph.takers import Takers
 
 from ..frameworks import joining, templates
 from ..harvest import asking
-from ..harvest.asking import Asker, Harvest, Tally
+from ..harvest.asking import Asker, Tally
 from ..harvest.jobs import ServerJob
 from ..harvest.memory import Asked
 from ..progress import Progress
@@ -31,9 +26,9 @@ from ..project.freshness import Hashes
 from ..project.state import State
 from ..project.unindexed import Digests, Unindexed
 from ..scan.facts import Scan
-from ..scan.text import digest
 from .language_run import LanguageRun, ScannedRun, language_run
 from .lock import writing
+from .meta import describe
 from .request import Request, RunResult
 from .scanning import Scanner
 from .survey import Survey, survey_of
@@ -102,6 +97,9 @@ class Indexer:
 
     def _attempt(self, request: Request, hurry: bool) -> RunResult:
         survey = survey_of(self.state.root, request, self._hashes)
+        if survey.tree.refusal and self._last is None:
+            self.progress.notice(f"Files are listed without git, which says: {survey.tree.refusal}")
+        self._remember_environments(request, survey)
         unindexed = Unindexed(request.original or survey.tree, self._hashes)
         meta = request.seed.meta if request.seed else self._stored_meta(request)
         moved = {} if request.trust_seed else unindexed.changed(unindexed_in(meta))
@@ -123,6 +121,11 @@ class Indexer:
         digests = {group: unindexed.digests(group, sought) for group, sought in places.items()}
         tally = self._ask(request, survey, runs, self._allowed(request, survey, scans, runs, earlier))
         return RunResult(self._link(request, survey, runs, tally, digests), tally)
+
+    def _remember_environments(self, request: Request, survey: Survey) -> None:
+        chosen = [one for project in survey.projects.values() for one in project.environments()]
+        fallback = request.settings.surroundings and request.settings.surroundings.venv
+        self.state.environments.keep(fallback, chosen, is_precise=request.precise)
 
     def _is_current(self, meta: dict[str, str], request: Request, survey: Survey) -> bool:
         is_plain = not request.seed and not request.only and (self._last is not None or not self._warm)
@@ -206,16 +209,9 @@ class Indexer:
         harvests, expected = [run.harvest for run in runs.values()], survey.expected()
         as_expected = all(who[:3] == expected.get(p, ())[:3] for h in harvests for p, who in h.asked.items())
         is_final = as_expected and not (any(h.failures for h in harvests) or tally.unsettled or request.only)
-        takers: Takers = defaultdict(list)
-        for path, lines in (pair for run in runs.values() for pair in run.takers.items()):
-            takers[path] += lines
-        linked = {
-            "frameworks": json.dumps(sorted({name for run in runs.values() for name in run.surface.frameworks})),
-            "followers": json.dumps(sorted({line for run in runs.values() for line in run.surface.followers})),
-            "unindexed": json.dumps(unindexed, separators=(",", ":")),
-            "takers": json.dumps(takers, sort_keys=True, separators=(",", ":")),
-        }
-        graph = Graph(self._meta(request, survey, harvests, is_final) | linked, dict(sorted(records.items())))
+        scanned = all(self._scanner.hash_of(path, sha256) == sha256 for path, sha256 in survey.hashes.items())
+        described = describe(request, survey, runs.values(), unindexed, is_final=is_final and scanned)
+        graph = Graph(described, dict(sorted(records.items())))
         if self._warm and is_final:
             self._last = _Last(survey, runs, graph)
         return graph
@@ -274,33 +270,3 @@ class Indexer:
             for path, sha256 in survey.hashes.items()
             if not now.get(path) == sha256 == self._scanner.hash_of(path, sha256)
         }
-
-    def _meta(self, request: Request, survey: Survey, harvests: list[Harvest], is_final: bool) -> dict[str, str]:
-        tree = survey.tree
-        asked = sorted({who[:3] for harvest in harvests for who in harvest.asked.values()})
-        values = {
-            "servers": {server: version for server, version, _ in asked},
-            "flags": request.flags,
-            "manifests": {path: survey.hashes[path] for path in tree.manifests},
-            "left_out": tree.left_out,
-            "unread": tree.unread,
-            **suites.encode(dict(_suites(request, harvests)), request.settings.tests.rules),
-        }
-        scanned = all(self._scanner.hash_of(path, sha256) == sha256 for path, sha256 in survey.hashes.items())
-        return {
-            "mode": "precise" if request.precise else "syntactic",
-            "languages": " ".join(sorted(filter(request.counts, set(tree.sources.values())))),
-            "followed": " ".join(harvest.name for harvest in harvests if harvest.is_followed),
-            "environment": digest(json.dumps(asked).encode()),
-            "inputs": survey.inputs if is_final and scanned else "",
-            **{key: json.dumps(value, sort_keys=True) for key, value in values.items()},
-            **request.meta,
-        }
-
-
-def _suites(request: Request, harvests: list[Harvest]) -> Iterator[tuple[str, Suite]]:
-    commands = dict(request.settings.tests.commands)
-    for harvest in harvests:
-        for path, scan in harvest.scans.items():
-            if (scan.test or scan.has_tests) and (suite := harvest.project.suite(scan)):
-                yield path, suite._replace(start=commands.get(suite.runner, suite.start))

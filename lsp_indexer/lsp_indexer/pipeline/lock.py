@@ -34,7 +34,7 @@ def writing(
     from filelock import FileLock, Timeout
 
     try:
-        state.folder.mkdir(exist_ok=True)
+        state.folder.mkdir(exist_ok=True, parents=not state.folder.is_relative_to(state.root))
         _remove(state.folder, lambda path: path.is_symlink())  # a repository may have committed this folder
         lock = FileLock(state.folder / which, thread_local=False)
         try:
@@ -56,7 +56,12 @@ def writing(
         raise IndexerError("locked", message, "Stop it, or wait for it, then try again.") from None
     except OSError as error:
         message = f"Cannot write to {state.folder}: {error.strerror or error}. The index is as it was."
-        raise IndexerError("disk", message, "Free some space, or make the folder writable.") from None
+        raise IndexerError(
+            "disk",
+            message,
+            "Free some space, or make the folder writable."
+            + (not state.folder.is_relative_to(state.root)) * " LSP_INDEXER_CACHE names another.",
+        ) from None
 
 
 def is_held(state: State, which: Lock) -> bool:

@@ -14,6 +14,7 @@ from ..harvest import jobs
 from ..harvest.asking import Tally
 from ..project import settings
 from ..project.discovery import Tree
+from ..project.environments import Surroundings
 from ..project.file_types import CORE, known_servers
 from ..project.settings import Settings
 from ..project.state import State
@@ -63,13 +64,17 @@ def choices(meta: dict[str, str]) -> tuple[str, dict[str, list[str]]]:
     return meta.get("mode", ""), {"servers": [], "languages": []} | json.loads(meta.get("flags") or "{}")
 
 
-def make_request(state: State, flags: dict[str, list[str]], limits: Mapping[str, Any], **options: Any) -> Request:
+def make_request(
+    state: State, flags: dict[str, list[str]], limits: Mapping[str, Any], *, afresh: bool = False, **options: Any
+) -> Request:
+    """With `afresh`, the active Python environment comes before the one that the index remembers."""
     own = settings.load(state.root)
     known = known_servers()
     chosen = jobs.by_language(own.servers, known) | jobs.by_language(flags["servers"], known)
     merged = own._replace(
         servers=tuple(server.name for server in chosen.values()),
         languages=tuple(flags["languages"]) or own.languages,
+        surroundings=Surroundings(state.root, state.environments.fallback(afresh=afresh)),
         **{key: value for key, value in limits.items() if value is not None},
     )
     return Request(settings.checked(merged), flags, **options)

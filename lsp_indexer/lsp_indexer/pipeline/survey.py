@@ -44,6 +44,8 @@ def survey_of(root: Path, request: Request, hashes: Hashes) -> Survey:
     projects = jobs.projects_of(tree, request.settings)
     work = jobs.server_jobs(projects, request.settings, trust=request.trust)
     chosen = request.settings._replace(timeout=0, max_memory="", jobs=0, venv="", keep=(), waivers=(), rules=())
+    chosen = chosen._replace(surroundings=None)
     facts = [product_version(), request.precise, request.flags, chosen, tree.left_out, tree.unread, sorted(tree.locks)]
+    facts.append(tree.absent.counts)
     facts += [[job.asked, bool(job.problem)] for job in work]
     return Survey(tree, hashes.of(tree), projects, work, digest(json.dumps(facts, sort_keys=True).encode()))

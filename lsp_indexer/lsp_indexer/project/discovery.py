@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,13 +15,16 @@ from typing import Any
 
 from lsp_indexer_graph.errors import IndexerError
 from lsp_indexer_graph.glance import STATE
-from lsp_indexer_graph.model import TEMPLATES
+from lsp_indexer_graph.model import TEMPLATES, language_group
+from lsp_indexer_graph.reports import Problem
 
 from . import file_types, git
 from . import settings as settings_file
+from .environments import is_environment
 from .file_types import GRAMMARS, OTHERS
 from .settings import Settings
 from .source_text import MAX_FILE_BYTES, decode
+from .sparse import Absent
 
 NEVER_SOURCE = frozenset((STATE, ".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".yarn"))
 _COUNTED = GRAMMARS | OTHERS
@@ -54,14 +58,28 @@ class Tree:
         self._usable: dict[str, bool] = {"": True}
         self._texts: dict[str, str] = {}
         self._tables: dict[str, dict[str, Any]] = {}
+        self._flaws: dict[str, str] = {}
         self._include = _matcher(settings.include) if settings.include else None
         exclude = _matcher(settings.exclude) if settings.exclude else None
-        listed = git.listed_files(root)
-        self.listed = sorted(set(_walk(root, "", []) if listed is None else listed))  # sources or not
+        self.refusal = ""  # why git would not list the files, with its cure
+        try:
+            listing = git.listed_files(root)
+        except git.Refused as error:
+            listing, self.refusal = None, f"{error.message} {error.hint}"
+        paths, sparse = listing or (_walk(root, "", []), set[str]())
+        self.absent = Absent(root, sparse)
+        self.listed = sorted(set(paths))  # sources or not
         self.locks = {path for path in self.listed if path.endswith((".lock", ".lockb", "-lock.json", "-lock.yaml"))}
         for path in self.listed:
             wanted = (not self._include or self._include(path)) and not (exclude and exclude(path))
-            self._consider(path, wanted)
+            if path not in self.absent.paths:
+                self._consider(path, wanted)
+            elif (
+                wanted
+                and NEVER_SOURCE.isdisjoint(path.split("/"))
+                and (language := file_types.language_of(path, self._extensions))
+            ):
+                self.absent.count(printable(path), language_group(language))
         if set(TEMPLATES.values()).isdisjoint(self.sources.values()):
             while self.templates:
                 del self.status[self.templates.pop()]
@@ -103,7 +121,7 @@ class Tree:
             parent, _, name = folder.rpartition("/")
             full = self._base + folder
             usable = name not in NEVER_SOURCE and self._is_usable(parent) and not os.path.islink(full)
-            usable = usable and not os.path.exists(full + "/pyvenv.cfg")
+            usable = usable and not is_environment(full)
             usable = usable and not (name == "vendor" and os.path.exists(full + "/modules.txt"))
             if usable and self._is_build_output(parent, name) and not (self._include and self._include(folder + "/")):
                 self.left_out[printable(folder)], usable = _BUILD_OUTPUT, False
@@ -156,18 +174,38 @@ class Tree:
         return self._texts[path]
 
     def manifest_json(self, path: str) -> dict[str, Any]:
-        """Comments and trailing commas are allowed. A broken file is an empty one, as its server will find too."""
-        if path not in self._tables:
-            table = None
-            try:
-                table = json.loads(self.manifest_text(path) or "{}")
-            except (ValueError, RecursionError):
-                import json5
+        """Comments and trailing commas are allowed."""
+        return self._table(path, _lenient_json)
 
-                with suppress(ValueError, RecursionError):
-                    table = json5.loads(self.manifest_text(path)[: 1 << 17])
+    def manifest_toml(self, path: str) -> dict[str, Any]:
+        return self._table(path, tomllib.loads)
+
+    def _table(self, path: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+        """A broken file is an empty one, as its server will find too."""
+        if path not in self._tables:
+            try:
+                table = parse(self.manifest_text(path))
+            except (ValueError, RecursionError) as error:
+                table, self._flaws[path] = None, str(error).removeprefix("<string>:")
             self._tables[path] = table if isinstance(table, dict) else {}
         return self._tables[path]
+
+    def unparsed(self) -> Iterator[Problem]:
+        for path in self.manifests:
+            if path.endswith((".toml", ".json", ".jsonc")):
+                self.manifest_toml(path) if path.endswith(".toml") else self.manifest_json(path)
+            if path in self._flaws:
+                message = f"does not parse ({self._flaws[path]}), so its import paths and other settings are lost"
+                yield Problem(file=path, message=message, remedy="Mend it.")
+
+
+def _lenient_json(text: str) -> Any:
+    try:
+        return json.loads(text.strip() or "{}")
+    except ValueError:
+        import json5
+
+        return json5.loads(text[: 1 << 17])
 
 
 def read_file(absolute: str, limit: int = MAX_FILE_BYTES + 1) -> bytes:
@@ -210,5 +248,5 @@ def _walk(root: Path, folder: str, rules: list[tuple[str, Any]]) -> Iterator[str
             continue
         if not path.endswith("/") or (os.path.isfile(entry.path + "/.git") and (root / ".git").exists()):
             yield path
-        elif not os.path.exists(entry.path + "/pyvenv.cfg"):
+        elif not is_environment(entry.path):
             yield from _walk(root, path, rules)

@@ -14,6 +14,7 @@ from lsp_indexer_graph.review.policy import Excuse, Rule
 from lsp_indexer_graph.suites import PathRule, Runner
 
 from . import file_types
+from .environments import Surroundings
 from .file_types import BYSTANDERS
 from .source_text import decode
 
@@ -44,6 +45,7 @@ class Settings(NamedTuple):
     waivers: tuple[Excuse, ...] = ()
     rules: tuple[Rule, ...] = ()
     tests: SuiteSettings = SuiteSettings()
+    surroundings: Surroundings | None = None  # given by the run, and no setting
 
     @property
     def memory_bytes(self) -> int:
@@ -95,8 +97,8 @@ def _from_table(table: Any, source: str) -> Settings:
     values: dict[str, Any] = {}
     for written, value in table.items():
         key = written.replace("-", "_")
-        if key not in Settings._fields:
-            hint = f"Did you mean `{nearest(key, Settings._fields).replace('_', '-')}`?"
+        if key not in (known := Settings._fields[:-1]):
+            hint = f"Did you mean `{nearest(key, known).replace('_', '-')}`?"
             if "command" in key:
                 hint = "A server's command comes only from your own configuration; see docs/servers.md."
             raise IndexerError("config", f"{source} has the unknown setting `{written}`.", hint)

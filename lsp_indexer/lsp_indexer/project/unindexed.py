@@ -21,6 +21,7 @@ from lsp_indexer_graph.view import View
 
 from . import file_types
 from .discovery import NEVER_SOURCE, Tree, printable
+from .environments import is_environment
 from .freshness import Hashes, drift
 
 Digests = dict[str, str]  # by place; "" where there is nothing
@@ -98,7 +99,7 @@ class Unindexed:
     def _below(self, path: str) -> Iterator[str]:
         yield path
         for current, inner, names in os.walk(start := self._tree.absolute(path)):
-            inner[:] = [] if "pyvenv.cfg" in names else sorted(set(inner) - NEVER_SOURCE)
+            inner[:] = [] if is_environment(current) else sorted(set(inner) - NEVER_SOURCE)
             yield from (f"{path}{current[len(start) :]}/{name}".replace(os.sep, "/") for name in sorted(names))
 
 

@@ -19,6 +19,7 @@ from lsp_indexer_servers.places import cache_dir
 
 from ..project import file_types
 from ..project.discovery import Tree
+from ..project.environments import is_environment
 from ..project.source_text import MAX_FILE_BYTES
 from ..project.state import State
 from . import history
@@ -93,7 +94,7 @@ def add_companions(root: Path, today: Tree) -> None:
 def _is_foreign(folder: Path) -> bool:
     """It holds installed dependencies, or is some tool's own."""
     is_named_so = folder.name in (*_ENVIRONMENTS, "__pycache__", "target") or folder.name.startswith(".")
-    return (is_named_so and folder.name not in _GENERATED) or (folder / "pyvenv.cfg").exists()
+    return (is_named_so and folder.name not in _GENERATED) or is_environment(folder)
 
 
 def _copy(source: Path, target: Path) -> bool:

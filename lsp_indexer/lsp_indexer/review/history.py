@@ -9,7 +9,7 @@ from pathlib import Path
 from lsp_indexer_graph.errors import IndexerError
 
 from ..project import file_types, git
-from ..project.discovery import STATE, printable
+from ..project.discovery import STATE, Tree, printable
 from ..project.file_types import GRAMMARS
 
 EMPTY = "the empty repository"
@@ -22,19 +22,15 @@ _FETCH = (
 )
 
 
-def _must(root: Path, *arguments: str, given: bytes = b"") -> bytes:
-    if (output := git.run(root, *arguments, given=given)) is None:
-        hint = "Run it in a git checkout, or compare two graphs with --base-graph and --graph."
-        raise IndexerError("git", f"`git {arguments[0]}` failed in {root}.", hint)
-    return output
-
-
 def base_commit(root: Path, reference: str | None, *, merge_base: bool) -> str:
     """HEAD, or where HEAD parted from `reference`."""
-    shallow = _must(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    shallow = git.must(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
     head = git.commit_of(root, "HEAD")
     if reference is None:
         return head or EMPTY
+    if not reference.strip("0 "):
+        hint = "CI gives that for a manual run or a branch's first push. Name the main branch, such as origin/main."
+        raise IndexerError("usage", "The base is empty or all zeros, which names no commit.", hint)
     found = git.commit_of(root, reference)
     if found and merge_base and head:
         found = (git.run(root, "merge-base", found, head) or b"").decode().strip()
@@ -48,11 +44,15 @@ def base_commit(root: Path, reference: str | None, *, merge_base: bool) -> str:
     return found
 
 
-def contents(root: Path, commit: str | None) -> dict[str, bytes]:
-    """The sources, manifests and templates under the root in a commit, or with None in the staging area."""
+def contents(today: Tree, commit: str | None) -> dict[str, bytes]:
+    """The sources, manifests and templates under the root in a commit, or with None in the staging area.
+
+    What a sparse checkout lacks is left out here too, or it would look removed.
+    """
     if commit == EMPTY:
         return {}
-    listing = _must(root, "ls-tree", "-r", "-z", commit) if commit else _must(root, "ls-files", "-s", "-z")
+    root = today.root
+    listing = git.must(root, "ls-tree", "-r", "-z", commit) if commit else git.must(root, "ls-files", "-s", "-z")
     blobs: dict[str, bytes] = {}
     table = file_types.extensions()
     for entry in listing.split(b"\0")[:-1]:
@@ -64,9 +64,9 @@ def contents(root: Path, commit: str | None) -> dict[str, bytes]:
         is_read = (
             file_types.language_of(path, table) or file_types.manifest_of(path) or file_types.may_be_template(path)
         )
-        if is_plain and ":" not in path[:2] and is_read:
+        if is_plain and ":" not in path[:2] and is_read and path not in today.absent:
             blobs[path] = fields.split()[2 if commit else 1]
-    data = _must(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob in blobs.values()))
+    data = git.must(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob in blobs.values()))
     found: dict[str, bytes] = {}
     offset = 0
     for path in blobs:
@@ -93,7 +93,7 @@ def other_changes(root: Path, commit: str, *, staged: bool) -> tuple[str, ...]:
         "--ignore-submodules=dirty",
     ]
     listing = git.run_without_filters(root, "diff", *options, *["--cached"] * staged, commit, "--") or b""
-    listing += b"" if staged else _must(root, "ls-files", "-z", "--others", "--exclude-standard")
+    listing += b"" if staged else git.must(root, "ls-files", "-z", "--others", "--exclude-standard")
     paths = (printable(path) for path in os.fsdecode(listing).split("\0")[:-1])
     return tuple(
         p

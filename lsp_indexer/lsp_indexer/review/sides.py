@@ -51,13 +51,13 @@ def sides_of(
         if update:
             builder.update()
         stale = builder.stale()
-        contents = history.contents(state.root, None) if staged else None
+        contents = history.contents(builder.today, None) if staged else None
         if contents is not None:
             head = builder.of_contents("staged", contents, [], recent=False)
         else:
             head = builder.of_working_tree() if stale else builder.opened(builder.index)
         problems: tuple[str, ...] = ()
-        wanted = history.contents(state.root, commit)
+        wanted = history.contents(builder.today, commit)
         try:
             base = builder.of_contents("base", wanted, [state.snapshots / f"{commit}.graphml"], recent=head.has_shapes)
         except (OSError, IndexerError) as error:
@@ -128,14 +128,14 @@ class _Builder:
         return self.index.meta()
 
     @cached_property
-    def _today(self) -> Tree:
+    def today(self) -> Tree:
         return Tree(self.state.root, self.request.settings)
 
     def opened(self, storage: Storage) -> View:
         return self.stack.enter_context(closing(storage.view()))
 
     def stale(self) -> int | None:
-        return stale_count(drift_of(self._today, self._hashes, self.opened(self.index)))
+        return stale_count(drift_of(self.today, self._hashes, self.opened(self.index)))
 
     def _scratch(self) -> Path:
         return self.stack.enter_context(checkout.scratch(self.state))
@@ -146,11 +146,7 @@ class _Builder:
         state.folder.mkdir()
         with suppress(OSError):
             shutil.copyfile(self.state.scans, state.scans)
-        settings = self.request.settings
-        venv = str(self.state.root / settings.venv) if settings.venv else ""
-        request = replace(
-            self.request, seed=seed, precise=precise, settings=settings._replace(venv=venv), original=self._today
-        )
+        request = replace(self.request, seed=seed, precise=precise, original=self.today)
         with closing(Indexer(state, self.progress)) as indexer:
             indexer.run(replace(request, meta={"mode": self._meta.get("mode", "")}))
         return state
@@ -163,7 +159,7 @@ class _Builder:
     def of_contents(self, name: str, contents: dict[str, bytes], snapshots: list[Path], *, recent: bool) -> View:
         """With `recent`, a graph from a release that stored no shapes will not do."""
         root = self._scratch() / (self.state.root.name or "root")
-        checkout.lay_out(root, contents, self._today)
+        checkout.lay_out(root, contents, self.today)
         tree = Tree(root, self.request.settings)
         wanted = {
             path: hashlib.sha256(tree.read(path, 1 << 40)).hexdigest() for path in filter(tree.counts, tree.status)
@@ -177,11 +173,11 @@ class _Builder:
                 view = self.opened(storage)
                 keys = ("mode", "flags", *["environment"] * (storage in ours))
                 alike = all(view.meta.get(key) == self._meta.get(key) for key in keys) and view.inputs() == wanted
-                alike = alike and (storage not in ours or not changed_places(self._today, self._hashes, view.meta))
+                alike = alike and (storage not in ours or not changed_places(self.today, self._hashes, view.meta))
                 if alike and (view.has_shapes or not recent) and (storage is self.index or view.meta.get("inputs")):
                     _keep(storage, kept) if storage is self._previous else None
                     return view
-        checkout.add_companions(root, self._today)
+        checkout.add_companions(root, self.today)
         built = self._build(State(root), self.index.load(), precise=self.request.precise)
         _keep(built.storage, kept)
         return self.opened(built.storage)

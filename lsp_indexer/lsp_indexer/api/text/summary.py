@@ -67,6 +67,16 @@ def _left_out(result: dict[str, Any]) -> Iterator[str]:
         yield f"Left out: {listed}" + f" and {len(entries) - 5} more" * (len(entries) > 5)
 
 
+def _set_up(result: dict[str, Any]) -> Iterator[str]:
+    for one in result["environments"][:_CAUSES_SHOWN]:
+        where = f" of {one['project']}" * (one["project"] != ".")
+        yield f"Python environment{where}: {one['path'] or 'none'}, since {one['why']}"
+    for one in result["warnings"][:_CAUSES_SHOWN]:
+        yield f"Warning: {one['file']} {one['message']}. {one['remedy']}"
+    if (more := len(result["warnings"]) - _CAUSES_SHOWN) > 0:
+        yield f"  ... and {count(more, 'more warning')} (--json lists them all)"
+
+
 def _drift(result: dict[str, Any]) -> Iterator[str]:
     drift = result["drift"]
     kinds = [kind for kind in ("modified", "added", "removed") if drift and drift[kind]]
@@ -98,6 +108,7 @@ def indexed(result: dict[str, Any]) -> Iterator[str]:
     yield f"Indexed {_size(result)} in {result['seconds']:.1f} s: {result['graph']}"
     yield from _totals(result)
     yield from _left_out(result)
+    yield from _set_up(result)
     for failure in result["failures"]:
         others = [language["name"] for language in result["languages"] if not language["states"]["failed"]]
         flags = " ".join(f"--language {name}" for name in others) or "--language NAME for each other language"
@@ -130,6 +141,7 @@ def status(result: dict[str, Any]) -> Iterator[str]:
         yield f"Frameworks: {', '.join(result['frameworks']) or 'none'}; {count(result['entries'], 'entry point')}"
     yield from _totals(result)
     yield from _left_out(result)
+    yield from _set_up(result)
     yield from _drift(result)
 
 

@@ -9,7 +9,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from lsp_indexer_servers.go_tools import numbers
 
 
 def directives(text: str, keyword: str) -> list[list[str]]:
@@ -26,6 +29,17 @@ def cache_folder(modcache: Path, module: str, version: str) -> Path:
 
 def cached(modcache: Path, module: str, version: str) -> bool:
     return cache_folder(modcache, module, version).is_dir()
+
+
+def go_line(text: str) -> str:
+    """The oldest Go that will do."""
+    return next((words[0] for words in directives(text, "go")), "")
+
+
+def needed_by(modcache: Path, module: str, version: str) -> str:
+    with suppress(OSError):
+        return go_line((cache_folder(modcache, module, version) / "go.mod").read_text("utf-8", "replace"))
+    return ""
 
 
 def stand_ins(text: str, folder: Path, siblings: dict[str, Path], modcache: Path, newest: int) -> Iterator[str]:
@@ -56,4 +70,5 @@ def stand_ins(text: str, folder: Path, siblings: dict[str, Path], modcache: Path
         return head + "\n".join(lines) + "\n"
 
     present = [m for m, version in required.items() if m in local or cached(modcache, *remote.get(m, (m, version)))]
-    yield from dict.fromkeys(map(render, (present, [module for module in present if module in local], [])))
+    fitting = [m for m in present if numbers(needed_by(modcache, *remote.get(m, (m, required[m]))))[1] <= newest]
+    yield from dict.fromkeys(map(render, (fitting, [module for module in present if module in local], [])))

@@ -16,9 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsp_indexer_graph.causes import Cause
+from lsp_indexer_graph.reports import Problem
 from lsp_indexer_graph.suites import Runner, Suite
 from lsp_indexer_servers import go_tools, process
 from lsp_indexer_servers.errors import SetupError
+from lsp_indexer_servers.places import caches
 
 from ..base import Project, Workspace, ancestors, from_root, within
 from . import constraints, modfile
@@ -139,7 +141,7 @@ class GoProject(Project):
     def _setup(
         self, module: str | None, build: Build, scratch: Path
     ) -> tuple[Mapping[str, list[str]], Mapping[str, str]]:
-        env = go_tools.offline_env() | {"GOOS": build.goos, "GOARCH": build.goarch, "GOWORK": "off"}
+        env = go_tools.offline_env() | caches(scratch) | {"GOOS": build.goos, "GOARCH": build.goarch, "GOWORK": "off"}
         env["GO111MODULE"] = "off" if module is None else "on"
         flags = [f"-tags={','.join(build.tags)}"] if build.tags else []
         if module is not None:
@@ -187,6 +189,21 @@ class GoProject(Project):
             lines += [" ".join(words) for words in required if len(words) > 1 and modfile.cached(modcache, *words[:2])]
             lines.append(str((self.tree.root / folder / "vendor" / "modules.txt").is_file()))
         return lines + [self.tree.manifest_text(path) for path, group in self.tree.manifests.items() if group == "go"]
+
+    def warnings(self) -> Iterator[Problem]:
+        if not (have := re.search(r"1\.\d+(\.\d+)?", self.toolchain.get("GOVERSION", ""))):
+            return
+        modcache = Path(self.toolchain["GOMODCACHE"])
+        for folder in self.modules:
+            file = within(folder, "go.mod")
+            needs = {"needs": modfile.go_line(self.tree.manifest_text(file))}
+            for name, version, *_ in filter(lambda words: words[1:], self._required(folder)):
+                needs[f"requires {name} {version}, which needs"] = modfile.needed_by(modcache, name, version)
+            what = max(needs, key=lambda one: go_tools.numbers(needs[one]))
+            if go_tools.numbers(needs[what]) > go_tools.numbers(have[0]):
+                message = f"{what} Go {needs[what]}, but the Go on PATH is {have[0]}, so calls may stay unresolved"
+                remedy = f"Put Go {needs[what]} or later on PATH: indexing downloads no toolchain."
+                yield Problem(file=file, message=message, remedy=remedy)
 
     def sought(self, scans: Iterable[Scan]) -> Iterator[str]:
         homes = {name: folder for folder, name in self.modules.items()}

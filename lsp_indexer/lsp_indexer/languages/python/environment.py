@@ -6,21 +6,37 @@ import os
 import site
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-_FOLDERS = (".venv", "venv", "env", ".env")
+from ...project.environments import is_environment
+from . import managers
+
+
+class Choice(NamedTuple):
+    path: Path | None
+    why: str
 
 
 def site_packages(venv: Path) -> list[Path]:
+    if venv.parent.name == "__pypackages__":
+        return [venv / "lib"]
     return sorted([*venv.glob("lib/*/site-packages"), *venv.glob("Lib/site-packages")])[-1:]
 
 
-def own_venv(folder: Path) -> Path | None:
-    return next((folder / name for name in _FOLDERS if (folder / name / "pyvenv.cfg").is_file()), None)
+def own(project: Path) -> Choice | None:
+    for folder, why in managers.candidates(project):
+        if os.path.isdir(folder) and (is_environment(folder) or folder.parent.name == "__pypackages__"):
+            return Choice(folder, why)
+    return None
 
 
-def active_venv() -> Path | None:
-    named = (os.environ.get(variable) for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"))
-    return next((Path(folder).absolute() for folder in named if folder and site_packages(Path(folder))), None)
+def otherwise(checkout: Path, active: Path | None) -> Choice:
+    """For a project that no manager knows."""
+    if active and site_packages(active):
+        return Choice(active, "it was active at `index`, and the project has none of its own")
+    if len(inside := list(filter(is_environment, checkout.iterdir()))) == 1:
+        return Choice(inside[0], "it is the only one in the project")
+    return Choice(None, "the project has none of its own, and none was active at `index`")
 
 
 def library_paths(venv: Path | None, root: Path) -> list[Path]:

@@ -6,17 +6,20 @@ import json
 import posixpath
 import re
 import sys
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsp_indexer_graph.errors import IndexerError
+from lsp_indexer_graph.reports import Environment
 
+from ...project.environments import Surroundings, active
 from ..base import Project, Workspace, ancestors, from_root, within
 from . import environment
+from .environment import Choice
+from .managers import setting
 
 if TYPE_CHECKING:
     from ...scan.facts import Scan
@@ -25,12 +28,6 @@ _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NEVER_IMPORTED = re.compile(r"(^|/)(test_[^/]*|conftest|setup|noxfile|manage|conf|__main__)\.py$")
 _CONSOLE_SCRIPTS = re.compile(r"(?:console|gui)_scripts\W+((?:[\w.-]+ *= *[\w.]+:\w+[\s\"',]*)+)")
 _INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|stdlib|stubs/[^/]+|[lL]ib/python[\d.]+t?|Lib)/(.+)")
-
-
-def setting(table: Any, path: str) -> Any:
-    for key in path.split("/"):
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
 
 
 def _strings(value: Any) -> list[str]:
@@ -65,10 +62,7 @@ class PythonProject(Project):
         return {path: home for home, files in self.homes.items() for path in files}
 
     def pyproject(self, home: str) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.tree.manifest_text(within(home, "pyproject.toml")))
-        except tomllib.TOMLDecodeError:
-            return {}
+        return self.tree.manifest_toml(within(home, "pyproject.toml"))
 
     def scripts(self, home: str) -> dict[str, str]:
         """The commands that installing it makes, each with its `module:name`."""
@@ -154,15 +148,35 @@ class PythonProject(Project):
             home: {name.partition(".")[0] for name in environment.installed(self.venv(home))} for home in self.homes
         }
 
-    def venv(self, home: str) -> Path | None:
-        root = self.tree.root
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return self.settings.surroundings or Surroundings(self.tree.root, active())
+
+    @cached_property
+    def _choices(self) -> dict[str, Choice]:
+        """For each project. One that has no environment takes that of the nearest folder around it."""
+        checkout, fallback = self._surroundings
         if self.settings.venv:
-            if not environment.site_packages(named := root / self.settings.venv):
+            if not environment.site_packages(named := checkout / self.settings.venv):
                 message = f"The `venv` setting names {named}, which has no site-packages."
                 raise IndexerError("config", message, "Create that environment, or correct the setting.")
-            return named
-        own = [environment.own_venv(root / folder) for folder in ancestors(within(home, "_"))]
-        return next(filter(None, [*own[:-1], environment.active_venv(), own[-1]]), None)
+            return dict.fromkeys(self.homes, Choice(named, "the `venv` setting names it"))
+        own, rest = cache(lambda folder: environment.own(checkout / folder)), environment.otherwise(checkout, fallback)
+        return {home: next(filter(None, map(own, ancestors(within(home, "_")))), rest) for home in self.homes}
+
+    def venv(self, home: str) -> Path | None:
+        return self._choices[home].path
+
+    def environments(self) -> list[Environment]:
+        """Each once, under the outermost project that uses it."""
+        first = {choice: home for home, choice in reversed(self._choices.items())}
+        rows = (
+            Environment(project=home or ".", path=path and str(path), why=why) for (path, why), home in first.items()
+        )
+        return sorted(rows, key=lambda row: row["project"])
+
+    def _libraries(self, venv: Path | None) -> list[Path]:
+        return environment.library_paths(venv, self._surroundings.checkout)
 
     def search_path(self, homes: list[str]) -> list[str]:
         """These projects' roots, then those of the other projects, nearest first."""
@@ -195,7 +209,7 @@ class PythonProject(Project):
         root, search = self.tree.root, self.search_path(homes)
         values = {
             "source_roots": [str(root / folder) for folder in search],
-            "library_paths": [str(path) for path in environment.library_paths(venv, root)],
+            "library_paths": [str(path) for path in self._libraries(venv)],
         }
         files = [path for home in homes for path in self.homes[home]]
         return Workspace("pyright", root, files, json.dumps(search), self.files, setup=lambda scratch: (values, {}))
@@ -217,7 +231,7 @@ class PythonProject(Project):
                 elif path.partition("/")[0] not in sys.stdlib_module_names:
                     absolute.add((self.home_of[scan.path], path))
         roots = {home: self.search_path([home]) for home in {home for home, _ in absolute}}
-        linked = {home: environment.library_paths(self.venv(home), self.tree.root)[1:] for home in roots}
+        linked = {home: self._libraries(self.venv(home))[1:] for home in roots}
         for home, path in absolute:
             top = path.partition("/")[0]
             having = [root for root in roots[home] if within(root, top) in self.folders or within(root, top) in indexed]

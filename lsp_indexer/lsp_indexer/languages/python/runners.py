@@ -18,7 +18,8 @@ from lsp_indexer_graph.suites import Runner, Suite
 
 from ...scan.facts import Collected, Scan
 from ..base import ancestors, within
-from .project import PythonProject, setting
+from .managers import setting
+from .project import PythonProject
 
 _FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv", "pixi.lock": "pixi"}
