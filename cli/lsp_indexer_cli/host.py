@@ -27,7 +27,11 @@ def wait_for_end() -> None:
         import psutil
 
         with suppress(psutil.NoSuchProcess):
-            psutil.Process(_PARENT).wait()
+            parent = psutil.Process(_PARENT)
+            launchers = os.path.normcase(sys.executable), "lsp-indexer.exe"  # these wait for us, whoever has ended
+            while os.path.normcase(parent.exe()).endswith(launchers):
+                parent = psutil.Process(parent.ppid())
+            parent.wait()
     elif not _was_adopted():
         while os.getppid() == _PARENT:
             time.sleep(0.5)

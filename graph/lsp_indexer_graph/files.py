@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,7 +38,7 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def replace(source: Path, target: Path) -> None:
     # Windows refuses while a reader has the target open.
-    for _ in range(50 if os.name == "nt" else 0):
+    for _ in range(50 if sys.platform == "win32" else 0):
         with suppress(PermissionError):
             return os.replace(source, target)
         time.sleep(0.1)

@@ -24,7 +24,7 @@ from .questions import Call, Document, Entry, Location, Outline
 _KIND = lsp.SymbolKind
 _CALLABLE = (_KIND.Function, _KIND.Method, _KIND.Constructor, _KIND.Operator)
 _MACRO = (_KIND.String, _KIND.Null)  # as clangd shows one that declares things
-_CALLING = (*_CALLABLE, _KIND.Variable, _KIND.Constant, _KIND.Property)
+_CALLING = (*_CALLABLE, _KIND.Variable, _KIND.Constant, _KIND.Property, _KIND.Field)
 
 
 class CensusJob(NamedTuple):

@@ -14,10 +14,11 @@ from typing import Any
 from . import process, uris
 from .config import ServerConfig, expand, merged
 from .install import Installed
-from .places import caches
+from .places import cache_dir, caches
 
 # These would make a server load code from wherever the user's shell happens to point, the project included.
-_DROPPED = ("PYTHONPATH", "PYTHONSTARTUP", "PYTHONHOME", "NODE_PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
+_DROPPED = ("PYTHONPATH", "PYTHONSTARTUP", "PYTHONHOME", "NODE_PATH")
+_PYTHONS = ("VIRTUAL_ENV", "CONDA_PREFIX")  # conda's launchers of other servers need theirs
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def prepare(
     private = scratch / f"{config.name}-{key}"
     (private / "tmp").mkdir(parents=True, exist_ok=True)
     places = {"root": str(root), "root_uri": uris.to_uri(str(root)), "private": str(private)}
+    places["apart"] = str(cache_dir() / "workspaces" / private.name)  # Eclipse refuses a folder within the project
     known = {"python": sys.executable, "pid": str(os.getpid()), **places, **installed.values, **values}
     for name, content in expand(config.files, known).items():
         (private / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
@@ -58,10 +60,11 @@ def prepare(
     if config.extensions:  # a server that we do not know may answer with nothing until it has loaded the project
         config = config._replace(capabilities=merged({"window": {"workDoneProgress": True}}, config.capabilities))
     temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(private / "tmp"))
+    dropped = (*_DROPPED, *_PYTHONS * (config.language == "python"))
     return Launch(
         config=config,
         command=[expand(installed.program, known) or process.which(command[0]) or command[0], *command[1:]],
-        env={k: v for k, v in {**os.environ, **env}.items() if k not in _DROPPED}
+        env={k: v for k, v in {**os.environ, **env}.items() if k not in dropped}
         | temporary
         | caches(private)
         | expand(config.env, known),

@@ -90,5 +90,5 @@ def _describe(name: str, entry: dict[str, Any], python: Path, home: Path, notify
         text = text.replace(json.dumps(str(known))[1:-1], placeholder)
     described = json.loads(text)
     if "-data" in (command := described["command"]):  # jdtls keeps one project's state there
-        command[command.index("-data") + 1] = "{private}/data"
+        command[command.index("-data") + 1] = "{apart}/data"
     return {"description": f"{entry['known_as']}, provisioned by multilspy"} | entry.get("server", {}) | described

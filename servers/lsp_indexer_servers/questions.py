@@ -86,18 +86,22 @@ class Entry(NamedTuple):
 
     @property
     def spelling(self) -> str:
-        return "".join(_names(self.name)[-1:])
+        return spelling_of(self.name)
 
     @property
     def qualname(self) -> str:
         return ".".join([*_names(self.container), *_names(self.name)])
 
 
+def spelling_of(written: str) -> str:
+    return "".join(_names(written.partition(" : ")[0])[-1:])  # jdtls adds the type of the result
+
+
 def _names(written: str) -> list[str]:
     """Without parameters and type arguments."""
     head, operator, symbol = written.partition("operator") if re.search(r"\boperator\b", written) else (written, "", "")
     head = re.sub(r"^\(\*?(\w+)\)", r"\1", head)
-    while (plainer := re.sub(r"(?<=\w)<[^<>]*>|\([^()]*\)", "", head)) != head:
+    while (plainer := re.sub(r"(?<=\w) ?<[^<>]*>|\([^()]*\)", "", head)) != head:
         head = plainer
     names = [*re.split(r"::|[.:]", head), "".join((operator + symbol).split())]
     return [name.strip() for name in names if name.strip()]

@@ -237,6 +237,20 @@ def test_no_new_file_hides_the_one_in_use(cli, root, name, path):
     ]
 
 
+def test_a_file_for_one_harness_hides_no_rules_from_another(cli, root):
+    write(root, {"CLAUDE.md": "Mine\n"})
+    cli("agent", "setup", "codex")
+    assert "rules are in `CLAUDE.md`" in (root / "AGENTS.md").read_text()
+    assert {file["action"] for file in cli("agent", "setup", "codex")["files"]} == {"unchanged"}
+    cli("agent", "remove", "codex")
+
+    files = cli("agent", "setup", "codex", "vscode", "zed", "opencode")["files"]
+
+    skipped = {file["path"]: file["message"] for file in files if file["action"] == "skipped"}
+    assert "hide CLAUDE.md from" in skipped["AGENTS.md"] and "from Zed" in skipped[".github/copilot-instructions.md"]
+    assert not any((root / name).exists() for name in skipped) and "opencode, zed" in (root / "CLAUDE.md").read_text()
+
+
 def test_the_block_follows_the_harness_to_another_file(cli, root):
     write(root, {"AGENTS.md": "Mine\n"})
     cli("agent", "setup", "claude-code")

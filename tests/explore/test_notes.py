@@ -19,6 +19,19 @@ def test_the_same_source_and_id_is_the_same_note(index, root):
     assert "not JSON" in ask(root, *add, "x", "--data", "{", code=2)["error"]["message"]
 
 
+def test_notes_saved_again_as_utf_16_are_read_and_added_to(index, root):
+    ask(root, "notes", "add", "checkout", "--note", "é")
+    saved = (root / FILE).read_text().replace("\n", "\r\n").encode("utf-16")
+    (root / FILE).write_bytes(saved + b"x")
+    assert "one encoding" in ask(root, "notes", "add", "checkout", "--note", "b", code=2)["error"]["message"]
+    assert (root / FILE).read_bytes() == saved + b"x"
+
+    (root / FILE).write_bytes(saved)
+    ask(root, "notes", "add", "checkout", "--note", "b")
+    assert [note["note"] for note in index.notes().result["notes"]] == ["é", "b"]
+    assert len((root / FILE).read_text("utf-8").splitlines()) == 2
+
+
 def test_notes_show_in_context_impact_and_review(index, root):
     ask(root, "notes", "add", "checkout->formatPrice", "--note", "rounds twice")
     projects.commit(root)

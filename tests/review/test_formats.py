@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 import lsp_indexer
 from lsp_indexer.api import schemas
 from support import answers, projects, tools
-from support.projects import ask, run
+from support.projects import run
 
 CHECKOUT = Path(__file__).parents[2]
 ODD = "=a|b \"q\" 'r' `t` <b>@me [l](u) {0}.py"
@@ -56,10 +56,31 @@ def test_markdown_fits_a_comment(project, files):
     assert len(text) < 65_000 and "Changed (2,000)" in text and "more." in text
 
 
-def test_the_page_marks_the_change(project, edit):
-    edit("lib.py", "a * 2", "a * 3")
-    ask(project, "review", "--html", project / "review.html")
-    assert "modified" in (project / "review.html").read_text()
+def test_ci_reports_have_the_fields_that_are_read_and_lasting_fingerprints(project, edit):
+    def reports():
+        done = (run(project, "review", "--format", name) for name in ("sarif", "codequality"))
+        return [json.loads(one.stdout) for one in done]
+
+    edit("lib.py", "def gone", "def went")
+    sarif, issues = reports()
+    rules, results = sarif["runs"][0]["tool"]["driver"]["rules"], sarif["runs"][0]["results"]
+    assert all(rule["fullDescription"]["text"] and rule["help"]["text"] for rule in rules)
+    prints = [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+    assert prints == [issue["fingerprint"] for issue in issues] and len({*prints}) == len(prints)
+    broken = issues[0]
+    assert (broken["check_name"], broken["severity"], broken["location"]["path"]) == (
+        "removed-callee",
+        "critical",
+        "app.py",
+    )
+
+    edit("app.py", "import lib", "\nimport lib")
+    moved = reports()[1][0]
+    assert moved["fingerprint"] == broken["fingerprint"]
+    assert moved["location"]["lines"]["begin"] == broken["location"]["lines"]["begin"] + 1
+
+    edit("app.py", "import lib", "\nimport lib", update=False)
+    assert "There is no verdict: the index is stale" in reports()[1][0]["description"]
 
 
 def test_every_answer_fits_the_published_schema(project, edit):
@@ -135,3 +156,31 @@ def test_the_actions_steps_and_the_hook_run(project, edit, tmp_path):
     summary = (tmp_path / "summary").read_text()
     assert codes == [0, 0, 6, 6] and "Callers left behind" in summary and "\n    Leave it\n" in summary
     assert json.loads((tmp_path / "lsp-indexer.sarif").read_text())["runs"][0]["results"]
+
+
+@pytest.mark.parametrize(
+    ("given", "forced", "branch", "wanted"),
+    [
+        ("v1", "", "topic", "v1"),
+        ("", "", "topic", "origin/main"),
+        ("0" * 40, "", "topic", "origin/main"),
+        ("abc", "true", "main", "first"),
+    ],
+)
+def test_the_action_finds_a_base_where_the_event_has_none(root, tmp_path, given, forced, branch, wanted):
+    first = projects.commit(projects.write(root, {"a": "1"}))
+    projects.git(root, "update-ref", "refs/remotes/origin/main", projects.commit(projects.write(root, {"a": "2"})))
+    projects.commit(projects.write(root, {"a": "3"})) if branch == "topic" else None
+    steps = yaml.safe_load((CHECKOUT / "action.yml").read_text())["runs"]["steps"]
+    env = {
+        "ROOT": ".",
+        "BASE": given,
+        "WAS_FORCED": forced,
+        "DEFAULT_BRANCH": "main",
+        "GITHUB_OUTPUT": tmp_path / "out",
+    }
+
+    script = next(step["run"] for step in steps if step.get("id") == "base")
+    subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=root, env=os.environ | env, check=True)
+
+    assert (tmp_path / "out").read_text() == f"ref={wanted.replace('first', first)}\n"

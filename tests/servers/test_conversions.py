@@ -32,4 +32,6 @@ def test_paths_survive_being_uris(path):
 
 def test_servers_spell_uris_in_their_own_ways():
     assert uris.to_path("file:///c%3A/a%20b/%5Bid%5D.ts", windows=True) == "C:/a b/[id].ts"
+    assert uris.to_path("file:/a/b%20c.java", windows=False) == "/a/b c.java"
+    assert uris.to_path("file:/c:/a.java", windows=True) == "C:/a.java"
     assert uris.to_path("file:///a/[id]/@x.ts", windows=False) == "/a/[id]/@x.ts"

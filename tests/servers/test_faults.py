@@ -57,6 +57,14 @@ def test_a_lasting_fault_is_named_and_other_languages_finish(root, fault, reason
     assert not projects.ask(root, "callers", "f3")["complete"]
 
 
+@pytest.mark.parametrize(("fault", "starts"), [("busy", 1), ("cancel-once", 2)])
+def test_a_cancelled_question_is_asked_again_while_the_server_is_busy(root, fault, starts):
+    log = faults.misbehave(fault)
+
+    assert index(root)["failures"] == [] and projects.extracted(root) == CHAIN_EDGES
+    assert len(log.read_text().split()) == starts
+
+
 def test_failed_files_are_asked_again(root):
     faults.misbehave("die")
     assert index(root)["failures"]

@@ -134,6 +134,18 @@ time.sleep(120)
 """
 
 
+def test_a_host_that_died_before_the_server_began_leaves_nothing(unindexed):
+    reading, writing = os.pipe()
+    script = 'exec 3<&0; (sleep 0.3; exec "$@" <&3 >/dev/null 2>&1) >/dev/null & echo $!'
+    host = ["sh", "-c", script, "-", *projects.COMMAND, "serve"]
+    said = subprocess.run(host, cwd=unindexed, stdin=reading, stdout=subprocess.PIPE, start_new_session=True).stdout
+    server = psutil.Process(int(said))
+    try:
+        faults.wait_until(lambda: not faults.alive([server]))
+    finally:
+        os.close(reading), os.close(writing)
+
+
 @pytest.mark.parametrize(
     ("victim", "number"),
     [("host", signal.SIGKILL), ("shared", signal.SIGTERM), ("server", signal.SIGINT), ("server", signal.SIGKILL)],

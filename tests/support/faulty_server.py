@@ -51,7 +51,7 @@ if fault == "junk":
 
 server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 threading.Thread(target=lambda: [reply(body) for body in messages(server.stdout)], daemon=True).start()
-asked, ballast = 0, []
+asked, ballast, end = 0, [], 0
 for body in messages(sys.stdin.buffer):
     message = json.loads(body)
     is_question = message.get("method") in ("textDocument/definition", "callHierarchy/outgoingCalls")
@@ -62,6 +62,11 @@ for body in messages(sys.stdin.buffer):
         os._exit(3)
     elif due and fault in ("empty", "malformed"):
         reply(json.dumps({"id": message["id"], "result": [{"uri": 1}] if fault == "malformed" else []}).encode())
+    elif due and (fault == "cancel" or (fault == "busy" and time.monotonic() < (end := end or time.monotonic() + 5))):
+        if fault == "busy":
+            report = {"token": 1, "value": {"kind": "report"}}
+            reply(json.dumps({"method": "$/progress", "params": report}).encode())
+        reply(json.dumps({"id": message["id"], "error": {"code": -32801, "message": "content modified"}}).encode())
     elif due and fault == "garble":
         reply(b"{not json")
     elif due and fault == "bloat":

@@ -1,6 +1,7 @@
 """Programs that only the tests need, installed once into the user's cache."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from lsp_indexer_servers.places import cache_dir
 
 NPM = ["vitest@3.2.4", "jest@29.7.0", "@microsoft/jest-sarif@1.0.0-beta.0", "@modelcontextprotocol/sdk@1.32.3"]
 NPM += ["mocha@11.7.5", "@playwright/test@1.56.1", "yarn@1.22.22"]
+UV, MANAGERS = "uv==0.13.15", ["poetry==2.5.3", "hatch==1.18.2", "pipenv==2026.14.2"]
 DJANGO = "django==5.2.20"
 ACTIONLINT = "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"
 
@@ -35,22 +37,28 @@ def django():
     return _once("django", [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", ".", DJANGO])
 
 
+def package_managers():
+    """A folder of programs."""
+    install = f"{shlex.quote(sys.executable)} -m venv env && env/bin/pip install --quiet {UV}"
+    install += f" && env/bin/uv pip install --quiet --python env {' '.join(MANAGERS)}"
+    return _once("managers", ["sh", "-c", install]) / "env" / "bin"
+
+
+def jdtls():
+    """A conda environment, with the Java that it needs."""
+    return _from_conda_forge("jdtls", "jdtls=1.57.0")
+
+
+def _from_conda_forge(name, package):
+    flags = ["--quiet", "--yes", "--prefix", "./env", "--channel", "conda-forge"]
+    return _once(name, ["micromamba", "create", *flags, package]) / "env"
+
+
 def python_with_monitoring():
     """3.12 or later."""
     if sys.version_info >= (3, 12):
         return sys.executable
-    command = [
-        "micromamba",
-        "create",
-        "--quiet",
-        "--yes",
-        "--prefix",
-        "./env",
-        "--channel",
-        "conda-forge",
-        "python=3.13",
-    ]
-    return _once("python", command) / "env" / "bin" / "python"
+    return _from_conda_forge("python", "python=3.13") / "bin" / "python"
 
 
 def jgrapht():

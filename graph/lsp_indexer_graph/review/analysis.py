@@ -203,10 +203,20 @@ def review(sides: Sides, gates: Gates, depth: int, limit: int) -> Answer[Review]
     unknown += [f"{g['file']} {g['reason']}" for g in side_gaps if g["file"] and _blinds(sides, g["file"])]
     broken, possibly = changes["broken_callers_total"], changes["possibly_broken_total"]
     public = [c for c in comparison.listed if c["public"] and c["change"] != "added" and c["id"] not in breakage.inert]
+    reshaped = [change for change in public if change["change"] != "modified" or "signature" in change]
+    groups = {
+        language_group(view.files[c["file"]].language)
+        for c in reshaped
+        for view in (head, sides.base)
+        if c["file"] in view.files
+    }
+    unknown += [
+        f"the sparse checkout leaves out {g} files, which may use what changed" for g in sorted(groups & {*head.absent})
+    ]
     scored = risk.score(
         affected=sum(not head.node(entry["id"]).test for entry in affected),
         public=len(public),
-        reshaped=sum(change["change"] != "modified" or "signature" in change for change in public),
+        reshaped=len(reshaped),
         untested=len(bare),
         changed=len(functions),
         broken=broken,

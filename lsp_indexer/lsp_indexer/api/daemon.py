@@ -98,7 +98,7 @@ def _stop(state: State, pid: int) -> None:
     from ..pipeline.lock import Lock, is_held
 
     for number, seconds in ((signal.SIGTERM, 5), (getattr(signal, "SIGKILL", signal.SIGTERM), _PATIENCE_SECONDS)):
-        with suppress(ProcessLookupError):
+        with suppress(OSError):  # Windows has no error of its own for a process that has ended
             os.kill(pid, number)
         if _comes_true(lambda: not is_held(state, Lock.DAEMON), seconds):
             return

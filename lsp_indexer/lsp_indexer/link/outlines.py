@@ -23,7 +23,7 @@ from lsp_indexer_graph.model import (
     language_group,
 )
 from lsp_indexer_servers.positions import byte_column, column_of, line_of
-from lsp_indexer_servers.questions import Call, Entry, Location, Outline
+from lsp_indexer_servers.questions import Call, Entry, Location, Outline, spelling_of
 
 from ..project.discovery import Tree
 from ..project.source_text import words
@@ -41,6 +41,7 @@ _KINDS |= (
 )
 _CONSTRUCTOR = 9
 _COMMENT = re.compile(rb"\s*(?:/[/*]+!?|\*(?!\w)|--+|#+ |;;+|%+)(.*)")
+_TOKEN = re.compile(rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'|//.*|[\w$\x80-\xff]+|[(){}]""")
 _TEST_FILE = re.compile(r"(^|/)(tests?|spec)/|(^|/)test_|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$")
 
 
@@ -92,6 +93,15 @@ class _File:
         defs.append(symbol)
         return symbol
 
+    def line_spelling(self, call: Call) -> int | None:
+        """The line of the callee's name. In the whole expression, which jdtls gives, it is outside brackets."""
+        start, name = self.offset(call.start), spelling_of(call.name).encode()
+        depth, found = 0, None
+        for token in _TOKEN.finditer(self.scan.text, start, self.offset(call.end)):
+            depth += (token[0] in b"({") - (token[0] in b")}")
+            found = token.start() if token[0] == name and not depth else found
+        return None if found is None else self.scan.line(call.start) + self.scan.text.count(b"\n", start, found)
+
     def innermost(self, start: int, end: int) -> Def | None:
         return next((d for d in reversed(self.scan.defs) if d.start <= start and end <= d.end), None)
 
@@ -136,7 +146,9 @@ class _Linker:
 
     def link(self, file: _File, outline: Outline) -> None:
         for call in outline.calls:
-            self._call(file, call)
+            # jdtls adds a call of each override, at a place that it works out from the override's own file.
+            if (line := file.line_spelling(call)) or file.scan.language != "java" or self._makes(call, file):
+                self._call(file, call, line or file.scan.line(call.start))
         for position, place in outline.overriders:
             for _, base in self.at.get((file.scan.path, position), ()):
                 for home, method in self.symbols(place, file) or ():
@@ -145,11 +157,14 @@ class _Linker:
                             set()
                         )
 
-    def _call(self, file: _File, call: Call) -> None:
+    def _makes(self, call: Call, file: _File) -> bool:
+        return any(target.role == Role.CONSTRUCTOR for _, target in self.symbols(call.callee, file) or ())
+
+    def _call(self, file: _File, call: Call, line: int) -> None:
         scan, found = file.scan, self.symbols(call.callee, file)
         own = self.at.get((scan.path, call.caller), ())
         owner = file.innermost(call.start, call.end) or next((d for home, d in own if home is file), None)
-        source, line = owner.id if owner else scan.path, scan.line(call.start)
+        source = owner.id if owner else scan.path
         if found is None:
             file.edges[
                 source, external_id(scan.language, call.name), EdgeKind.CALLS, Confidence.EXTRACTED, Via.HIERARCHY

@@ -28,8 +28,8 @@ def run(command: Sequence[str], tree: Tree, folder: Path) -> int:
         os.environ | _for_python(tree, folder) | _for_node(tree, folder) | go_overlay.environment(tree, folder)
     )
     environment.pop("LSP_INDEXER_SPAN", None)
-    try:
-        child = subprocess.Popen(command, env=environment)
+    try:  # Windows does not find `npx.cmd` by itself
+        child = subprocess.Popen([shutil.which(command[0]) or command[0], *command[1:]], env=environment)
     except OSError as error:
         hint = "Give the command that runs the tests after `--`, as in `lsp-indexer trace -- pytest`."
         raise IndexerError("usage", f"Cannot run {command[0]}: {error.strerror}.", hint) from None
