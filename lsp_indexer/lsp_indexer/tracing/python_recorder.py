@@ -65,7 +65,7 @@ class Recorder:
             sys.setprofile(self._profile)
         sys.addaudithook(self._audit)
         atexit.register(self.flush)
-        if hasattr(os, "register_at_fork"):
+        if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._begin_process)
 
     def path(self, filename: str) -> str | None:
