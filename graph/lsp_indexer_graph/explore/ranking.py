@@ -39,7 +39,7 @@ _SHOWN_AS = {"container": "name", "summary": "doc"}
 _SATURATION = 2.0
 _MOST_WORDS = 3000  # of a body
 _USUAL_WORDS = 600  # in a longer body, a match says less
-_QUOTED = 2.5  # for a body that holds the whole query, word for word
+_QUOTED = 2.5  # for a name, or else a body, that holds the whole query, word for word
 
 
 class Ranked(NamedTuple):
@@ -142,7 +142,8 @@ def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, field
                     for row in _matching(db, field, [" ".join(pair)])
                 }
             )
-    quoting = _matching(db, "body", [" ".join(spoken)]) if "body" in fields and spoken[1:] else set[int]()
+    whole = [" ".join(spoken)] * ("body" in fields and len(spoken) > 1)
+    quoting = _matching(db, "name", whole) or _matching(db, "body", whole)  # or its callers would outrank a symbol
     possible = sum(rarity[term] for term in {term for matches in found.values() for term in matches}) or 1
     ranked: list[Ranked] = []
     for row, node_id, name, used, length in (
@@ -156,7 +157,7 @@ def rank(db: sqlite3.Connection, view: View, query: str, filters: Filters, field
             in_name = sum("name" in by_field for by_field in matches.values())
             score *= 1 + 0.35 * min(1, in_name / max(1, name.count(" "))) - 0.02 * min(8, name.count(" "))
             score *= 1 + 0.12 * min(3, in_order[row])
-            score *= _QUOTED if row in quoting and in_name < len(terms) else 1
+            score *= _QUOTED if row in quoting else 1
             score *= prior(view, node, used) * (3 if is_named(node, query) else 1)
             places = dict.fromkeys(
                 _SHOWN_AS.get(f, f) for f in FIELDS if any(f in by_field for by_field in matches.values())
