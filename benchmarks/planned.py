@@ -81,7 +81,7 @@ def candidates(code: Path) -> list[Node]:
 
 
 def token_ratio(code: Path, node: Node) -> float:
-    grep = ["grep", "-rnwIF", "--exclude-dir=.*", "--exclude-dir=node_modules", "-e", node.name, "."]
+    grep = ["grep", "-rnwIF", "--exclude-dir=.?*", "--exclude-dir=node_modules", "-e", node.name, "."]
     theirs = subprocess.run(grep, cwd=code, capture_output=True, text=True).stdout
     return tokens(common.indexer(code, "plan", "rename", node.id)) / tokens(theirs)
 
