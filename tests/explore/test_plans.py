@@ -145,3 +145,11 @@ def test_search_finds_a_message_below_a_name(root):
     for query, first in (("quota exceeded", "check"), ("quota", "quota")):
         assert lsp_indexer.Index(root).search(query, embeddings=False).result["hits"][0]["name"] == first
     assert "exceeded" not in projects.graph_path(root).read_text()
+
+
+def test_a_librarys_type_may_fit_an_interface_that_names_no_type_of_ours(root):
+    text = 'package a\nimport "log"\ntype Printer interface { Print(v ...any) }\nvar P Printer = log.Default()\n'
+    text += "type Item struct{}\ntype Store interface { Put(item Item) }\n"
+    projects.ask(projects.write(root, {"go.mod": "module a\ngo 1.21\n", "a.go": text}), "index", "--precise")
+    assert "a library's type may fit" in projects.ask(root, "plan", "rename", "Print")["gaps"][0]["reason"]
+    assert projects.ask(root, "plan", "rename", "Put")["complete"]

@@ -50,6 +50,18 @@ def _home(node: Node) -> str:
     )
 
 
+def _may_be_a_librarys(view: View, method: Node) -> bool:
+    """No library can name a type of ours, or have Go's unexported methods."""
+    owner = view.parent(method.id)
+    if owner is None or owner.kind is not NodeKind.INTERFACE:
+        return False
+    if method.language != "go":  # where an object literal or a class is mostly written for the interface
+        return not view.into(method.id, EdgeKind.OVERRIDES)
+    members = [view.node(edge.target) for edge in view.out_of(owner.id, EdgeKind.CONTAINS)]
+    named = (view.node(edge.target) for one in members for edge in view.out_of(one.id, EdgeKind.REFERENCES))
+    return all(one.name[:1].isupper() for one in members) and not any(one.file for one in named)
+
+
 def called_by_name(view: View, finder: GapFinder, node: Node) -> Iterator[Gap]:
     """What may know a symbol by its name, though no line spells it."""
 
@@ -64,6 +76,8 @@ def called_by_name(view: View, finder: GapFinder, node: Node) -> Iterator[Gap]:
         yield from finder.out_of_sight(node if not is_ordinary else node._replace(implicit=""))
     elif not is_ordinary:
         yield here(f"may be found by its name: {reasons.sentence(node.implicit)}")
+    if node.kind is NodeKind.METHOD and _may_be_a_librarys(view, node):
+        yield here("is in an interface that a library's type may fit")
     if node.kept:
         yield here(f"may be found by its name: {node.kept}")
     if node.test or node.role in (Role.FIXTURE, Role.HOOK, Role.CONSTRUCTOR):
