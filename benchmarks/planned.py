@@ -71,12 +71,12 @@ def word_for_word(code: Path, node: Node) -> Change:
     return Change(node.id, [(file, n, word.end()) for file, n, text in lines for word in pattern.finditer(text)], [])
 
 
-def candidates(code: Path) -> list[Node]:
+def candidates(code: Path, seed: int) -> list[Node]:
     with closing(State(code).storage.view()) as view:
         nodes = view.nodes("kind NOT IN ('file', 'entry', 'external')")
         found = [n for n in nodes if re.fullmatch(r"[\w$]+", n.name) and not view.files[n.file].test]
     found = [node for node in found if not re.match(r"_?(examples|docs)/|.*/benchmarks/", node.file)]
-    random.Random(1).shuffle(found)
+    random.Random(seed).shuffle(found)
     return found
 
 
@@ -86,12 +86,12 @@ def token_ratio(code: Path, node: Node) -> float:
     return tokens(common.indexer(code, "plan", "rename", node.id)) / tokens(theirs)
 
 
-def measure(code: Path, command: str, count: int, *, with_words: bool) -> list[float]:
+def measure(code: Path, command: str, count: int, seed: int, *, with_words: bool) -> list[float]:
     require_clean(code)
     common.indexer(code, "index", "--precise", "--server", "ty")
     if failing(code, command, []):
         raise SystemExit(f"`{command}` fails in {code} as it is")
-    index, nodes, renames, deletions = Index(code), candidates(code), [], []
+    index, nodes, renames, deletions = Index(code), candidates(code, seed), [], []
     for node in nodes[:count]:
         if (plan := index.plan("rename", node.id)).complete:
             ends = [(one["file"], one["line"], one["column"] - 1 + len(node.name)) for one in plan.result["edits"]]
@@ -113,11 +113,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("projects", nargs="+", metavar="CHECKOUT=COMMAND")
     parser.add_argument("--symbols", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-words", action="store_true", help="leave out the word-for-word replacements")
     options, ratios = parser.parse_args(), []
     common.row("Project", "Symbols", "Complete plans", "Broken", "Broken word for word", "Safe deletions", "Broken")
     for checkout, command in (text.split("=", 1) for text in options.projects):
-        ratios += measure(Path(checkout).resolve(), command, options.symbols, with_words=not options.no_words)
+        ratios += measure(
+            Path(checkout).resolve(), command, options.symbols, options.seed, with_words=not options.no_words
+        )
     print(f"Tokens against grep's, in the median of {len(ratios)} plans: {median(ratios):.2f}")
 
 

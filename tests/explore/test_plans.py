@@ -153,3 +153,15 @@ def test_a_librarys_type_may_fit_an_interface_that_names_no_type_of_ours(root):
     projects.ask(projects.write(root, {"go.mod": "module a\ngo 1.21\n", "a.go": text}), "index", "--precise")
     assert "a library's type may fit" in projects.ask(root, "plan", "rename", "Print")["gaps"][0]["reason"]
     assert projects.ask(root, "plan", "rename", "Put")["complete"]
+
+
+def test_a_type_behind_two_namespaces_is_renamed_and_a_string_beside_it_is_not(root):
+    files = {
+        "kinds.ts": 'export interface Crate {}\nexport const made: Crate = ["Crate"];\n',
+        "index.ts": 'export * as kinds from "./kinds";\n',
+        "user.ts": 'import * as all from "./index";\nexport function f() { f() satisfies all.kinds.Crate; }\n',
+    }
+    projects.ask(projects.write(root, files), "index", "--precise")
+    result = projects.ask(root, "plan", "rename", "Crate")["result"]
+    edits, check = ([(one["file"], one["line"], one["column"]) for one in result[key]] for key in ("edits", "check"))
+    assert (edits, check) == ([("kinds.ts", 1, 18), ("kinds.ts", 2, 20), ("user.ts", 2, 47)], [("kinds.ts", 2, 30)])

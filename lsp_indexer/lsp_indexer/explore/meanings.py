@@ -203,6 +203,8 @@ class _InFile:
     def _unlisted_member(self, place: Spelling) -> Meaning:
         """The graph lists no symbol's uses of itself, and not every key of a type that is matched by its shape."""
         if not self._whole.has_members:
+            if place.form is Form.MEMBER and place.position not in self._sites:
+                return Meaning(Verdict.CHECK, "what it means here is not known")
             is_key = self._scan.language == "go" and place.form is Form.PROPERTY and self._is_in_scope
             return Meaning(Verdict.CHECK, "it may be a field, or a value") if is_key else _OTHER
         if re.search(r"\b(self|this|cls)\??\.$", place.text[: place.column - 1]) and self._is_near_family(place):
@@ -233,7 +235,8 @@ class _InFile:
         is_named = (
             is_path and any(edge.via is Via.STRING for edge in ours) and (self._is_alone(place) or "." in content)
         )
-        if is_named or any(edge.via is Via.TYPE for edge in ours):
+        is_hint = self._scan.language == "python" and self._is_alone(place)
+        if is_named or (is_hint and any(edge.via is Via.TYPE for edge in ours)):
             return Meaning(Verdict.SURE, "string")
         before, after = place.text[: place.column - 1], place.text[place.column - 1 + len(symbol.name) :]
         is_code = " " not in content.strip() or before.endswith(".") or after.startswith(("(", "."))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Openness, Role, Via
 
-from ..flow.names import Library, Meanings, definitions
+from ..flow.names import NOT_KNOWN, Library, Meanings, definitions
 from ..flow.program import Program
 from ..flow.values import LibraryObject, Record, Unknown
 from ..scan.facts import BASE, STORE, USE, Def, Note, Site, Trait
@@ -28,6 +28,7 @@ class UsedNames:
         self.all = set(program.names)
         self.callable = {symbol.name for symbol in program.symbols.values() if symbol.kind in FUNCTIONS}
         self.fields = {symbol.name for symbol in program.symbols.values() if symbol.kind is NodeKind.FIELD}
+        self.types = {symbol.name for symbol in program.symbols.values() if symbol.kind in (*_TYPES, NodeKind.CLASS)}
         renamed = [(i.member, i.local) for unit in program.units.values() for i in unit.scan.imports if i.member]
         renamed += [pair for unit in program.units.values() for pair in unit.scan.renames]
         self.all.update(local for _, local in renamed)
@@ -86,7 +87,9 @@ class UseLinker:
 
     def _member(self, site: Site, answered: Meanings) -> Resolution:
         if site.note is Note.TYPE:
-            symbols = definitions(self.program.declared(self.unit, site.expr, aliases=False))
+            symbols = definitions(meanings := self.program.declared(self.unit, site.expr, aliases=False))
+            if meanings == NOT_KNOWN and site.name in self.names.types:
+                return Resolution(SiteClass.INTERNAL, [], Openness.USE, Cause.UNDEFINED_NAME.value)
             return Resolution(SiteClass.INTERNAL, self._targets(site, symbols, _INFERRED, Via.TYPE))
         base = self.file.known(site.receiver)
         members = self.solution.members.with_inherited(base.values, site.name)

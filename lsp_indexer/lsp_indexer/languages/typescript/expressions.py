@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
@@ -201,6 +202,11 @@ class Expressions(Types):
         return "*"
 
     def on_member_expression(self, node: Node) -> Expr:
+        inner, names = node, list[Node]()
+        while inner.type == "member_expression" and len(pair := parts(inner)) > 1:
+            inner, names = pair[0], [pair[-1], *names]
+        if inner.type in ("as_expression", "satisfies_expression"):  # the grammar reads `x as a.b.C` as `(x as a.b).C`
+            return self.on_as_expression(inner, names)
         expr = self.member(node)
         return self.use(expr) if isinstance(expr, Attr) else expr
 
@@ -307,11 +313,14 @@ class Expressions(Types):
     def key_of(self, owner: Object, name: str, at: Node) -> None:
         self.scan.uses.append(Site(USE, name, self.start(at), self.owner, owner, Note.KEY))
 
-    def on_as_expression(self, node: Node) -> Expr:
+    def on_as_expression(self, node: Node, more: Sequence[Node] = ()) -> Expr:
         """An assertion adds what its type says, and takes nothing away."""
         first, *rest = parts(node) if node.type != "type_assertion" else parts(node)[::-1]
         value = self.visit(first)
         declared = next(iter([self.noted(child, Note.TYPE) for child in rest]), None)
+        for name in more:
+            declared = self.attribute(declared, name)
+            self.scan.uses.append(Site(USE, declared.name, declared.position, self.owner, declared, Note.TYPE))
         if isinstance(declared, Items) and node.type == "type_assertion":
             declared = next(iter(declared.items), None)
         is_telling = not isinstance(declared, Nothing | String | None) and node.type != "satisfies_expression"
