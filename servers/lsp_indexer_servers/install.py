@@ -84,14 +84,14 @@ def _is_program(path: str) -> bool:
     return os.path.isabs(path) and os.path.isfile(path)
 
 
-_versions: dict[tuple[str, int], str] = {}
+_versions: dict[tuple[str, int, str | None], str] = {}
 
 
 def _version_of(program: str, config: ServerConfig) -> str | None:
     """None if it does not run: rustup puts a `rust-analyzer` on PATH whether or not it has one."""
     if Path(program).stem.partition("-")[0] != config.name.partition("-")[0]:
         return config.version  # a wrapper, which may not take the flag
-    key = program, os.stat(program).st_mtime_ns
+    key = program, os.stat(program).st_mtime_ns, os.environ.get("PATH")  # rustup's passes the call on along PATH
     if key not in _versions:
         command = [program, *expand(config.install["check"], {"scratch": str(cache_dir() / "logs")})]
         said = process.run(command, cwd=Path(Path.cwd().anchor), timeout=30, env=os.environ | config.env)
