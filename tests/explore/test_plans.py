@@ -165,3 +165,16 @@ def test_a_type_behind_two_namespaces_is_renamed_and_a_string_beside_it_is_not(r
     result = projects.ask(root, "plan", "rename", "Crate")["result"]
     edits, check = ([(one["file"], one["line"], one["column"]) for one in result[key]] for key in ("edits", "check"))
     assert (edits, check) == ([("kinds.ts", 1, 18), ("kinds.ts", 2, 20), ("user.ts", 2, 47)], [("kinds.ts", 2, 30)])
+
+
+def test_a_keyword_that_no_parameter_takes_may_set_the_member(root):
+    text = """class Bar:
+    def __init__(self): self.key = 0
+def make(**settings): vars(Bar()).update(settings)
+def named(key): ...
+make(key=1)
+named(key=1)
+sorted([], key=len)
+"""
+    projects.ask(projects.write(root, {"a.py": text}), "index", "--precise", "--server", "ty")
+    assert [one["line"] for one in projects.ask(root, "plan", "rename", "Bar.key")["result"]["check"]] == [5]

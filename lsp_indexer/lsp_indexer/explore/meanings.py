@@ -21,6 +21,7 @@ from .spellings import Form, Spelling, Spelt, string_around
 _USES = (EdgeKind.CALLS, EdgeKind.REFERENCES)
 _TYPES = (NodeKind.CLASS, NodeKind.INTERFACE, NodeKind.TYPE)
 _NOTED = {Note.IMPORT: "import", Note.EXPORT: "export", Note.TYPE: "type"}
+_WITH_PARAMETERS = re.compile(rb"(compile|enumerate|int|max|min|open|print|property|round|sorted|str|sum|zip)\(")
 DEFINITION, CALLED = "definition", "call"
 
 
@@ -214,16 +215,24 @@ class _InFile:
     def _keyword(self, place: Spelling) -> Meaning:
         """It sets a field where the class has no constructor of its own to take it."""
         view, call = self._whole.view, place.node and place.node.parent and place.node.parent.parent
-        fields = [node for node in self._family.values() if node.kind is NodeKind.FIELD]
-        if call is None or not fields:
+        if call is None or not self._whole.has_members:
             return _OTHER
         edges = self._whole.ours(place._replace(line=call.start_point.row + 1))
         if not (set_here := [edge.target for edge in edges if edge.via is Via.WRITE]):
-            is_copy = call.parent is not None and re.match(rb"[\w.]*(replace|evolve|copy)\(", call.parent.text or b"")
-            return Meaning(Verdict.CHECK, "it may set the field") if is_copy else _OTHER
+            is_parameter = self._is_parameter(call.start_point.row + 1, call.parent.text if call.parent else None)
+            return _OTHER if is_parameter else Meaning(Verdict.CHECK, "it may set the member")
         writers = (view.node(edge.source) for field in set_here for edge in view.into(field, EdgeKind.REFERENCES))
         is_parameter = any(one.role is Role.CONSTRUCTOR and one.name == "__init__" for one in writers)
         return _OTHER if is_parameter else Meaning(Verdict.SURE, "keyword")
+
+    def _is_parameter(self, line: int, call: bytes | None) -> bool:
+        """Otherwise the callee may hand the keyword to `setattr`, a query or a copy."""
+        view, name = self._whole.view, self._whole.symbol.name
+        calls = (one for one in view.shapes(self._scan.path).calls if one.line == line and name in one.keywords)
+        callees = [view.definition(view.node(target)) for one in calls for target in one.targets]
+        if not callees:
+            return _WITH_PARAMETERS.match(call or b"") is not None
+        return all(callee and name in (one.name for one in callee.parameters or ()) for callee in callees)
 
     def _string(self, place: Spelling) -> Meaning:
         string, symbol = string_around(place.node), self._whole.symbol
