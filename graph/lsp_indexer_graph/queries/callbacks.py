@@ -8,8 +8,8 @@ from ..model import EdgeKind, NodeKind, Via
 from ..view import View
 from .hops import Hop, incoming, value_uses
 
-_NAMING = """SELECT target, lines FROM edges WHERE source = ? AND kind IN ('references', 'calls') AND via != 'callback'
-    AND (instr(lines, ?) OR ?)"""
+_NAMING = """SELECT source, lines FROM edges WHERE kind IN ('references', 'calls') AND via != 'callback'
+    AND target IN (SELECT target FROM edges WHERE source = ? AND kind = 'calls' AND via = 'callback')"""
 
 
 def is_passed(view: View, hop: Hop) -> bool:
@@ -32,9 +32,7 @@ def is_passed(view: View, hop: Hop) -> bool:
 
 def unnamed_passes(view: View, function_id: str) -> Iterator[Hop]:
     """The calls of a function that name none of its callbacks on their line, and so may pass it any of them."""
-    callbacks = {edge.target for edge in view.out_of(function_id, EdgeKind.CALLS) if edge.via == Via.CALLBACK}
+    named = {(user, int(line)) for user, lines in view.db.execute(_NAMING, (function_id,)) for line in lines.split()}
     for hop in incoming(view, function_id, EdgeKind.CALLS):
-        uses = view.db.execute(_NAMING, (hop.source, str(min(hop.lines, default=0)), len(hop.lines) > 1))
-        named = {int(number) for target, lines in uses if target in callbacks for number in lines.split()}
-        if hop.source != function_id and (lines := tuple(line for line in hop.lines if line not in named)):
+        if hop.source != function_id and (lines := tuple(n for n in hop.lines if (hop.source, n) not in named)):
             yield hop._replace(lines=lines)
