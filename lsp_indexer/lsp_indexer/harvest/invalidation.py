@@ -10,7 +10,7 @@ A member that only changed its shape hides no other, so a chunk in which its nam
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -42,7 +42,9 @@ def shapes_of(scan: Scan, stops: frozenset[str]) -> Shapes:
 
 
 class _Mentions(NamedTuple):
-    anywhere: dict[str, list[int]]  # name -> chunks; one that follows a dot is also listed as `.name`
+    anywhere: dict[
+        str, dict[int, int]
+    ]  # name -> how often in each chunk; one that follows a dot is also listed as `.name`
     visible: list[frozenset[str]]  # by chunk
     imports: dict[int, list[Import]]
 
@@ -57,18 +59,14 @@ def _words(scan: Scan, offsets: tuple[int, ...]) -> list[str]:
     return [*_WORD.findall(text), *["." + word for word in _AFTER_DOT.findall(text)]]
 
 
-def times_spelt(scan: Scan, index: int, word: str) -> int:
-    return _words(scan, scan.chunks[index].spans).count(word)
-
-
 def _mentions_of(scan: Scan) -> _Mentions:
     if scan not in _mentions:
-        found = _mentions[scan] = _Mentions(defaultdict(list), [], defaultdict(list))
+        found = _mentions[scan] = _Mentions(defaultdict(dict), [], defaultdict(list))
         for index, chunk in enumerate(scan.chunks):
             imports = [entry for entry in scan.imports if chunk.start <= entry.start < chunk.end] if index else []
             imported = [word for entry in imports for word in _import_words(entry)]
-            for word in {*_words(scan, chunk.spans), *imported}:
-                found.anywhere[word].append(index)
+            for word, times in Counter([*_words(scan, chunk.spans), *imported]).items():
+                found.anywhere[word][index] = times
             visible = _words(scan, chunk.visible)
             for name in chunk.names if chunk.has_body else ():
                 if (own := name.lstrip(".")) in visible and "." + own not in visible:
@@ -94,9 +92,9 @@ class Invalidation:
         language: Language,
         scans: Mapping[str, Scan],
         stops: frozenset[str],
-        means_library: Callable[[Scan, int, str], bool],
+        library_calls: Callable[[Scan], Counter[tuple[int, str]]],
     ) -> None:
-        self._means_library = means_library
+        self._library_calls = library_calls
         self._same_members: set[str] = set()  # the dirty words that are only members which were there before
         self._language = language
         self._scans = scans
@@ -187,7 +185,7 @@ class Invalidation:
                             self._hit(scan, index, word, mentions)
 
     def _hit(self, scan: Scan, index: int, word: str, mentions: _Mentions) -> None:
-        if word in self._same_members and self._means_library(scan, index, word):
+        if word in self._same_members and self._library_calls(scan)[index, word] == mentions.anywhere[word][index]:
             return
         self.stale[scan.path].add(index)
         if index in mentions.imports:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from lsp_indexer_graph.causes import Cause
@@ -31,17 +32,16 @@ class FileAnswers(NamedTuple):
     hierarchy: Hierarchy
 
 
-def _means_library(memories: Mapping[str, Memory | None], scan: Scan, index: int, word: str) -> bool:
-    """Whether a chunk spells a name only in calls that the server took for a library's."""
-    known, chunk = memories.get(scan.path), scan.chunks[index]
-    answers, spots = known.answers.get(chunk.key, {}) if known else {}, scan.spots.get(index, ())
-    foreign = {
-        spots[number]
-        for number, (_, *targets) in answers.items()
-        if number < len(spots) and targets and all(t.startswith(EXTERNAL) and t.endswith(f".{word}") for t in targets)
-    }
-    calls = sum(site.name == word and site.position in foreign for site in scan.calls) if foreign else 0
-    return calls == invalidation.times_spelt(scan, index, word) > 0
+def _library_calls(memories: Mapping[str, Memory | None], scan: Scan) -> Counter[tuple[int, str]]:
+    """By chunk and name, the calls that the server took for a library's."""
+    known, names = memories.get(scan.path), {site.position: site.name for site in scan.calls}
+    answers, found = known.answers if known else {}, Counter[tuple[int, str]]()
+    for index, spots in scan.spots.items():
+        for number, (_, *targets) in answers.get(scan.chunks[index].key, {}).items():
+            name = names.get(spots[number]) if number < len(spots) else None
+            if name and targets and all(one.startswith(EXTERNAL) and one.endswith(f".{name}") for one in targets):
+                found[index, name] += 1
+    return found
 
 
 class SiteHarvest:
@@ -69,7 +69,7 @@ class SiteHarvest:
         if not any(known and known.asked.server for known in memories.values()):
             return
         scans = {path: unit.scan for path, unit in self.units.items()}
-        changes = invalidation.Invalidation(self.language, scans, self._stops, partial(_means_library, memories))
+        changes = invalidation.Invalidation(self.language, scans, self._stops, cache(partial(_library_calls, memories)))
         for path in earlier.keys() | self.units.keys():
             known, scan = memories.get(path), self.scans.get(path)
             edited = path not in earlier or scan is None or earlier[path].sha256 != scan.sha256
