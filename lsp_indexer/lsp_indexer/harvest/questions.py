@@ -20,7 +20,7 @@ from ..link.uses import UsedNames
 from ..scan import scopes
 from ..scan.facts import BASE, CALL, MODULE, NOWHERE, PROBE, Note, Scan, Site, Trait
 from ..scan.terms import Attr, Imported, Name, Result
-from . import chains, invalidation, memory, witnesses
+from . import invalidation, memory, witnesses
 from .answers import AnswerReader
 from .foreign import ForeignNames
 from .memory import Asked, Hierarchy, Memory
@@ -42,6 +42,10 @@ def _library_calls(memories: Mapping[str, Memory | None], scan: Scan) -> Counter
             if name and targets and all(one.startswith(EXTERNAL) and one.endswith(f".{name}") for one in targets):
                 found[index, name] += 1
     return found
+
+
+def _hierarchy_for(scan: Scan) -> Hierarchy:
+    return Hierarchy.WITHHELD if scan.chokes_hierarchy else Hierarchy.ASKED
 
 
 class SiteHarvest:
@@ -86,14 +90,8 @@ class SiteHarvest:
                     self.asked[path] = known.asked
                     self._restore(unit, known, changes.stale.get(path, set()), ids, edited=edited)
 
-    def _hierarchy_for(self, scan: Scan) -> Hierarchy:
-        is_slow = self.name == "typescript" and chains.has_long_chains(
-            scan.text, self.language.grammar(scan.path + scan.suffix)
-        )
-        return Hierarchy.WITHHELD if is_slow else Hierarchy.ASKED
-
     def _is_asked_alike(self, scan: Scan, before: Asked) -> bool:
-        return before.hierarchy is Hierarchy.UNUSED or before.hierarchy is self._hierarchy_for(scan)
+        return before.hierarchy is Hierarchy.UNUSED or before.hierarchy is _hierarchy_for(scan)
 
     def _restore(self, unit: Unit, known: Memory, stale: set[int], ids: set[str], *, edited: bool) -> None:
         for index, chunk in enumerate(unit.scan.chunks):
@@ -185,7 +183,7 @@ class SiteHarvest:
         canary = next(
             (d.name_at[0] for d in declared if d.name.isidentifier() and Trait.CONDITIONAL not in d.traits), None
         )
-        is_due = hierarchy and self._hierarchy_for(unit.scan) is Hierarchy.ASKED
+        is_due = hierarchy and _hierarchy_for(unit.scan) is Hierarchy.ASKED
         parts = witnesses.own_parts(unit.scan, self._unwitnessed(path)) if is_due else None
         return Question(self.document(path), spots, canary, parts, self.reader.has_namesake)
 

@@ -335,6 +335,7 @@ class Scan:
     text: bytes = b""
     sent: bytes | None = None  # what the server is to read, where that is not `text`; positions are the same
     altered: bool = False  # what the server is to read is not what is on the disk
+    chokes_hierarchy: bool = False
     git_lines: list[int] | None = None  # for each line of `text`, git's line, where the two differ
     suffix: str = ""  # added to the path for the server, where `text` is only the code within the file
     skipped: str = ""

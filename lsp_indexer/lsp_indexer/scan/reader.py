@@ -71,6 +71,7 @@ def _scan(scan: Scan, language: Syntax | None, raw: bytes) -> Scan:
     if tree.root_node.has_error and not scan.flaw:
         scan.flaw = Cause.SYNTAX_ERROR.detailed(f"line {scan.line(walker.start(_first_error(tree.root_node)))}")
     scan.altered = scan.text != raw or scan.sent is not None
+    scan.chokes_hierarchy = language.chokes_hierarchy(tree)
     scan.doc = scan.doc[:_DOC_CHARS]
     _sort_out_names(scan)
     _drop_fields_of_methods(scan)

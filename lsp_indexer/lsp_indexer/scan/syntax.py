@@ -32,3 +32,4 @@ class Syntax:
     extract: Callable[[Scan], None] = lambda scan: None  # replaces the text of a file that is not all code
     infers_results: bool = True  # a function's type can come from its body
     erasable: Callable[[tree_sitter.Node], Erasable] = lambda node: Erasable.NO  # besides comments
+    chokes_hierarchy: Callable[[tree_sitter.Tree], bool] = lambda tree: False  # a server's call hierarchy

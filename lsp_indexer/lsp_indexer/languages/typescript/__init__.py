@@ -9,7 +9,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 
 from ..base import Language
-from . import erasing, vue
+from . import chains, erasing, vue
 from .components import VueProgram
 from .runners import TestedProject
 from .scanner import TypeScriptScanner
@@ -58,4 +58,5 @@ LANGUAGE = Language(
     structural_types=True,
     sure_error=";lspIndexerProbe;",
     erasable=erasing.erasable,
+    chokes_hierarchy=chains.has_long_chains,
 )

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from tree_sitter import Language, Parser, Query, QueryCursor
+from tree_sitter import Language, Query, QueryCursor, Tree
 
 _FREE_VISITS = 20_000
 _VISITS_EACH = 16
@@ -18,8 +18,8 @@ def _accesses(grammar: Language) -> Query:
     return Query(grammar, "[(member_expression) (subscript_expression)] @access")
 
 
-def has_long_chains(text: bytes, grammar: Language) -> bool:
-    nodes = QueryCursor(_accesses(grammar)).captures(Parser(grammar).parse(text).root_node).get("access", [])
+def has_long_chains(tree: Tree) -> bool:
+    nodes = QueryCursor(_accesses(tree.language)).captures(tree.root_node).get("access", [])
     allowed = _FREE_VISITS + _VISITS_EACH * len(nodes)
     around: list[int] = []  # the ends of the accesses that hold the current one
     for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
