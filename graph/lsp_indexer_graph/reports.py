@@ -298,4 +298,5 @@ def answer(result: T, gaps: Iterable[Gap], stale: int | None, limit: int) -> Ans
         seen[entry["kind"]] = seen.get(entry["kind"], 0) + 1
         ranked.append((seen[entry["kind"]], entry))
     ranked.sort(key=lambda pair: pair[0])
-    return Answer(result, capped([entry for _, entry in ranked], limit and max(limit, len(seen))), len(ranked), stale)
+    shown = [entry.copy() for _, entry in capped(ranked, limit and max(limit, len(seen)))]
+    return Answer(result, shown, len(ranked), stale)

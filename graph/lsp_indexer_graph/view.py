@@ -121,6 +121,7 @@ def _file(row: _Row) -> FileRecord:
 class View:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
+        self.is_kept = False  # it will answer many questions, so remembering more pays
         self._nodes: dict[str, Node] = {}
         self._into: _Edges = {}
         self._out_of: _Edges = {}
@@ -262,6 +263,8 @@ class View:
 
     def into_from_new(self, node_id: str, known: Container[str], kinds: tuple[EdgeKind, ...]) -> list[Edge]:
         """For a walk, which has met most of the sources already and will not come back."""
+        if self.is_kept:
+            return sorted(edge for kind in kinds for edge in self.into(node_id, kind) if edge.source not in known)
         query = f"SELECT source, rowid FROM edges WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))})"
         fresh = [number for source, number in self.db.execute(query, (node_id, *kinds)) if source not in known]
         rows = self.db.execute(f"SELECT * FROM edges WHERE rowid IN ({str(fresh)[1:-1]})") if fresh else ()

@@ -6,7 +6,7 @@ from ..drift import Drift, stale_count
 from ..model import EdgeKind, NodeKind
 from ..reports import Answer, Callees, Callers, Gap, Neighbour, Refs, answer, capped, cut, ref
 from ..view import Node, View
-from .gaps import GapFinder
+from .gaps import finder_for
 from .hops import Hop, Recorded, as_hops, incoming, outgoing, unrecorded
 from .sifting import ALL, Sieve, likeliest_first
 
@@ -27,7 +27,7 @@ def callers(
 ) -> Answer[Callers]:
     hops = incoming(view, node.id, EdgeKind.CALLS) + as_hops(recorded(node.id))
     found, left_out = _sifted(view, _sources(view, hops), sieve)
-    hiding = likeliest_first(view, node, sieve.sifted(view, GapFinder(view, drift).hiding_callers(node)))
+    hiding = likeliest_first(view, node, sieve.sifted(view, finder_for(view, drift).hiding_callers(node)))
     result = Callers(symbol=ref(node), callers=capped(found, limit), callers_total=len(found))
     return answer(result, [*cut("callers", len(found), limit), *left_out, *hiding], stale_count(drift), limit)
 
@@ -35,7 +35,7 @@ def callers(
 def callees(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Callees]:
     found = [hop.neighbour(view.node(hop.target)) for hop in outgoing(view, node.id, EdgeKind.CALLS)]
     found.sort(key=lambda n: (n["kind"] == NodeKind.EXTERNAL, "dispatch" in n, n["lines"], n["id"]))
-    gaps = [*cut("callees", len(found), limit), *GapFinder(view, drift).hiding_callees(node)]
+    gaps = [*cut("callees", len(found), limit), *finder_for(view, drift).hiding_callees(node)]
     result = Callees(symbol=ref(node), callees=capped(found, limit), callees_total=len(found))
     return answer(result, gaps, stale_count(drift), limit)
 
@@ -43,6 +43,6 @@ def callees(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[C
 def refs(view: View, drift: Drift | None, node: Node, limit: int, sieve: Sieve = ALL) -> Answer[Refs]:
     kinds = (kind for kind in EdgeKind if kind is not EdgeKind.CONTAINS)
     found, left_out = _sifted(view, _sources(view, incoming(view, node.id, *kinds)), sieve)
-    hiding = likeliest_first(view, node, sieve.sifted(view, GapFinder(view, drift).hiding_uses(node)))
+    hiding = likeliest_first(view, node, sieve.sifted(view, finder_for(view, drift).hiding_uses(node)))
     result = Refs(symbol=ref(node), refs=capped(found, limit), refs_total=len(found))
     return answer(result, [*cut("uses", len(found), limit), *left_out, *hiding], stale_count(drift), limit)

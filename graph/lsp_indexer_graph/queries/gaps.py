@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from .. import reasons
 from ..drift import Drift
@@ -48,6 +48,8 @@ class GapFinder:
         self.stale = set(drift.paths if drift else ())
         self._spelling, self._requests = cache(self._places_spelling), cache(self._unknown_requests)
         self._stale_users, self.absent = cache(self._find_stale_users), cache(self._find_absent)
+        self._known_doubts = cache(lambda *key: list(self._doubts(*key))) if view.is_kept else self._doubts
+        self._known_lines = cache(self._listed) if view.is_kept else self._listed
 
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
         return self._each(node, calls_only=True, spent=set())
@@ -69,12 +71,12 @@ class GapFinder:
         return not is_followed and node.kind is not NodeKind.FIELD
 
     def _each(self, node: Node, calls_only: bool, spent: set[Common]) -> Iterator[Gap]:
-        for doubt in self._doubts(node, calls_only):
+        for doubt in self._known_doubts(node, calls_only):
             if not isinstance(doubt, Common):
                 yield doubt
             elif doubt.gaps and doubt not in spent:
                 spent.add(doubt)
-                listed = self._listed(node, calls_only) if doubt.is_spelt else ()
+                listed = self._known_lines(node, calls_only) if doubt.is_spelt else ()
                 yield from (one for one in doubt.gaps if (one["file"], one["line"]) not in listed)
 
     def _listed(self, node: Node, calls_only: bool) -> set[tuple[str, int]]:
@@ -331,6 +333,15 @@ class GapFinder:
             number = sum(count for folder, count in folders.items() if holds(folder, language))
             if number and language != "shell":
                 yield gap(GapKind.UNREAD, None, None, f"{language} is not read, and has {number:,} files here")
+
+
+def finder_for(view: View, drift: Drift | None) -> GapFinder:
+    return _kept_finder(view) if view.is_kept and not (drift and drift.paths) else GapFinder(view, drift)
+
+
+@lru_cache(maxsize=1)
+def _kept_finder(view: View) -> GapFinder:
+    return GapFinder(view, None)
 
 
 def _kinds(calls_only: bool) -> tuple[EdgeKind, ...]:

@@ -13,7 +13,7 @@ from ..reports import Answer, CallPath, Gap, GapKind, Impact, Note, Reached, ans
 from ..view import Node, View
 from .callbacks import is_passed, unnamed_passes
 from .entries import entry_points
-from .gaps import GapFinder
+from .gaps import finder_for
 from .hops import Hop, Recorded, as_hops, incoming, unrecorded
 from .sifting import ALL, Sieve
 
@@ -98,7 +98,7 @@ def walk(
 def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
     for node in map(view.node, found.frontier):
         yield gap(GapKind.TRUNCATED, node.file, node.start_line, f"the depth limit cut the walk at {node.qualname}")
-    finder = GapFinder(view, drift)
+    finder = finder_for(view, drift)
     walked: list[Node] = []
     for node in map(view.node, found.expanded):
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
@@ -118,10 +118,17 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
                 yield gap(GapKind.ESCAPES, view.node(hop.source).file, hop.lines[0], reason)
 
 
+def _in_order(view: View, found: Walk) -> list[Node]:
+    return sorted(map(view.node, found.reached), key=lambda n: (found.reached[n.id][0], n.file, n.start_line, n.id))
+
+
+def _entry(found: Walk, node: Node) -> Reached:
+    depth, hop = found.reached[node.id]
+    return Reached(**ref(node), depth=depth, step=hop.step())
+
+
 def listed(view: View, found: Walk, wanted: Callable[[str], object] = bool) -> list[Reached]:
-    reached = ((i, *found.reached[i]) for i in filter(wanted, found.reached))
-    entries = [Reached(**ref(view.node(i)), depth=depth, step=hop.step()) for i, depth, hop in reached]
-    return sorted(entries, key=lambda entry: (entry["depth"], entry["file"] or "", entry["line"] or 0, entry["id"]))
+    return [_entry(found, node) for node in _in_order(view, found) if wanted(node.id)]
 
 
 def impact(
@@ -136,17 +143,17 @@ def impact(
 ) -> Answer[Impact]:
     """The sieve narrows what is listed, and the walk goes through all."""
     found = walk(view, [node.id] if node.kind in FUNCTIONS else members(view, node), depth, recorded=recorded)
-    held = listed(view, found, lambda one: sieve.holds(view, view.node(one).file))
-    symbols = [entry for entry in held if sieve.trusts(entry["step"]["confidence"])]
-    tests = [entry for entry in symbols if view.node(entry["id"]).test]
+    held = [one for one in _in_order(view, found) if sieve.holds(view, one.file)]
+    symbols = [one for one in held if sieve.trusts(found.reached[one.id][1].confidence)]
+    tests = [one for one in symbols if one.test]
     entries = entry_points(view, map(view.node, (*found.expanded, *found.reached)))
     result = Impact(
         entries=capped(entries, limit),
         entries_total=len(entries),
         symbol=ref(node),
-        symbols=capped(symbols, limit),
+        symbols=[_entry(found, one) for one in capped(symbols, limit)],
         symbols_total=len(symbols),
-        tests=capped(tests, limit),
+        tests=[_entry(found, one) for one in capped(tests, limit)],
         tests_total=len(tests),
         notes=notes([*found.expanded, *found.reached]),
     )

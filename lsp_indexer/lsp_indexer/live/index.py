@@ -62,6 +62,7 @@ class WarmIndex(Index):
                 self._open[1].close()
                 self._open = None
             self._open = identity, self._storage.view(rebuild=rebuild)
+            self._open[1].is_kept = True
         yield self._open[1]
 
     def _drift(self, view: View) -> Drift | None:
