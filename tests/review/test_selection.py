@@ -286,3 +286,48 @@ def test_go_imports_and_comments_select_little(root, old, new, wanted):
     lsp_indexer.index(root, precise=True)
     projects.write(root, {"shop.go": (root / "shop.go").read_text().replace(old, new)})
     assert ids(lsp_indexer.Change(root, update=True).tests().result["tests"]) == wanted
+
+
+MADE = """
+-- lib.py --
+def by_setattr(): ...
+def by_store(): ...
+def by_field(): ...
+def by_variable(): ...
+def by_globals(): ...
+-- test_setattr.py --
+import lib
+def test_plain(): ...
+class TestMade:
+    def check(self): lib.by_setattr()
+for number in range(2):
+    def run(self): self.check()
+    setattr(TestMade, f"test_{number}", run)
+-- test_store.py --
+import lib
+class TestStored:
+    def verify(self): lib.by_store()
+def run(self): self.verify()
+TestStored.test_it = run
+-- test_field.py --
+import lib
+def test_plain(): ...
+def make(function): return lambda self: function()
+class TestField:
+    test_it = make(lib.by_field)
+-- test_variable.py --
+import lib
+def make(function): return lambda: function()
+test_it = make(lib.by_variable)
+-- test_globals.py --
+import lib
+for name in "ab":
+    globals()["test_" + name] = lambda: lib.by_globals()
+"""
+
+
+def test_tests_that_are_made_at_run_time_are_run_with_their_file(root):
+    lsp_indexer.index(projects.write(root, MADE), precise=True, servers=["ty"])
+    for way in ("setattr", "store", "field", "variable", "globals"):
+        commands = lsp_indexer.Index(root).tests(f"by_{way}").result["commands"]
+        assert [one["argv"] for one in commands] == [["pytest", f"test_{way}.py"]], way

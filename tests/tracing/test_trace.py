@@ -307,3 +307,11 @@ def test_what_a_test_file_makes_as_it_loads_is_for_its_own_tests(root):
     assert trace(indexed(root, files | {".gitignore": "__pycache__"}), *PYTEST).returncode == 0
     assert after(root, "lib.py", "return 3", "return 0") == {"ready"}
     assert after(root, "lib.py", "os\ndef add(): return 1", "os, re\ndef add(): return re") == {"add"}
+
+
+def test_a_record_rules_out_no_test_that_is_made_at_run_time(root):
+    tests = "import lib\ndef test_plain(): ...\nglobals()['test_' + 'made'] = lambda: lib.target()\n"
+    files = {"lib.py": "def target(): return 1\n", "test_a.py": tests, ".gitignore": "__pycache__"}
+    assert trace(indexed(root, files), *PYTEST).returncode == 0
+    commands = lsp_indexer.Index(root).tests("target").result["commands"]
+    assert [one["argv"] for one in commands] == [["pytest", "test_a.py"]]

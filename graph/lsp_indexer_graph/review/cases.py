@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -10,9 +11,11 @@ from ..queries.hops import related
 from ..suites import Runner, Suite, suites_in
 from ..view import Node, View
 
+_PYTHON_TESTS = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+
 
 class Cases:
-    """A case is a test, a class that inherits tests, or a file whose tests are written elsewhere."""
+    """A case is a test, a class that inherits tests, or a file whose tests are imported or made as it loads."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -34,8 +37,9 @@ class Cases:
             if heir.file in self.suites and self._may_run(heir):
                 found.setdefault(heir.file, []).append(heir.id)
         scripts = {path for path in (*found, *self.suites) if language_group(view.files[path].language) == "typescript"}
-        shared = {path for path in scripts - self.suites.keys() if view.into(path, EdgeKind.IMPORTS)}
-        return {path: found.get(path, [path]) for path in sorted((found.keys() | scripts) - shared)}
+        making = {path for path in self.suites.keys() - found.keys() if _PYTHON_TESTS.search(path)}
+        shared = {path for path in (scripts - self.suites.keys()) | making if view.into(path, EdgeKind.IMPORTS)}
+        return {path: found.get(path, [path]) for path in sorted((found.keys() | scripts | making) - shared)}
 
     def files_of(self, suite: Suite) -> list[str]:
         return [path for path in self.by_file if self.suites.get(path) == suite]

@@ -24,6 +24,7 @@ class Selector:
         self.view = view
         self.finder, self.cases = GapFinder(view, drift, is_all=True), Cases(view)
         self.leads = Leads(view, self.finder, self.cases)
+        self.loading: set[str] = set()  # the test files whose top level was reached, where code can make more tests
         self._running: dict[Place, int] = {}
         self._unfollowed: set[Place] = set()
         self._is_test_code: dict[str, bool] = {}
@@ -35,9 +36,9 @@ class Selector:
             starts += [node.id, *[node.file] * serves_module(node)]
         self._solve(starts)
         running = reduce(or_, (self._running[seed] for seed in starts), 0)
-        return {
-            case: why for case, why in self._tests(self._reach(starts)).items() if running >> self._numbers[case] & 1
-        }
+        reached = self._reach(starts)
+        self.loading |= {path for path in self.cases.by_file if path in reached and path.endswith(".py")}
+        return {case: why for case, why in self._tests(reached).items() if running >> self._numbers[case] & 1}
 
     @property
     def has_given_up(self) -> bool:

@@ -77,6 +77,7 @@ def tests_for(
     """For each file of `loaded`, one test that loads it is enough."""
     view, cases = selector.view, selector.cases.by_file
     chosen: dict[str, Why | str] = {**selector.select(seeds)}
+    making = set(selector.loading)
     every = dict.fromkeys(case for found in cases.values() for case in found)
     recorded = narrowing.entering(seeds) & every.keys() if narrowing else set[str]()
     if narrowing:
@@ -97,7 +98,7 @@ def tests_for(
             widened
             and recorded.isdisjoint(picked)
             and len(picked) == len(found)
-            and (len(found) > 1 or widened == Why.IMPORTS or is_forced)
+            and (len(found) > 1 or widened == Why.IMPORTS or is_forced or file in making)
         ):
             tests.append(SelectedTest(**ref(view.node(file)), why=str(widened), source="static"))
         else:
@@ -117,6 +118,7 @@ def tests_for(
         bool(total) and len(chosen) == total and (is_forced or not {*chosen.values()} <= {Why.CALLS, Why.INHERITANCE})
     )
     entire = {*selector.cases.suites.values()} if whole else {suite for one in forced for suite in one.suites}
+    to_run = [test["id"] for test in tests] + sorted(file for file in making if chosen.keys() >= set(cases[file]))
     counts = Counter(why for why in chosen.values() if why != Why.CALLS)
     return Tests(
         tests=capped(tests, limit),
@@ -126,7 +128,7 @@ def tests_for(
         whole_suite=whole,
         share=len(chosen) / total if total else 0.0,
         widened=[f"{number} through {why}" for why, number in counts.most_common()],
-        commands=commands(view, selector.cases, [view.node(test["id"]) for test in tests], entire),
+        commands=commands(view, selector.cases, list(map(view.node, to_run)), entire),
         likely_commands=commands(view, selector.cases, [view.node(test["id"]) for test in likely[:LIKELY_RUN]]),
     )
 

@@ -95,6 +95,7 @@ class Stores:
             flow(value, members.boxes.slot(target, name))
         elif isinstance(target, Definition):
             flow(value, members.properties.slot(target.symbol, Side.STATIC, name))
+            self._add_test(target, at) if name.startswith("test") else None
         else:
             flow(value, members.properties.slot(target.cls, Side.PATCHED if target.patched else Side.INSTANCE, name))
             if target.patched:
@@ -139,6 +140,13 @@ class Stores:
             self.network.flow(self.frames.unknown, self.members.properties.slot(target.cls, Side.INSTANCE, ANY_NAME))
         elif isinstance(target, Definition):
             self.network.flow(self.frames.unknown, self.members.properties.slot(target.symbol, Side.STATIC, ANY_NAME))
+            self._add_test(target, at)
+
+    def _add_test(self, cls: Definition, at: Call) -> None:
+        """The runner will call what is stored on a class of tests, with an instance that no code makes."""
+        if Trait.SUITE in cls.symbol.traits:
+            instance = self.network.constant(self.pool.instance(cls.symbol, cls.exact))
+            self.network.escape(instance, Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
 
     def inherit(self, child: Value, sources: Var, relation: str, exit: Exit) -> None:
         match child:

@@ -78,6 +78,7 @@ class Logs:
         self._of_scripts: set[str] = set()
         self._tests: list[_Line] = []
         self._by_file = Cases(view).by_file
+        self._cases = {case for found in self._by_file.values() for case in found}
         self.calls: set[Call] = set()
         for line in _lines(folder):
             if line.entered and (node := self._symbol(line.entered)):
@@ -128,21 +129,22 @@ class Logs:
     @property
     def outside(self) -> set[str]:
         """With what ran in a test that never ended, or that the graph does not have, and may have left something."""
-        owned = {span for line in self._tests for span in line.spans} | (self._of_scripts - {OUTSIDE})
+        known = (line for line in self._tests if line.test and self._case_of(line.test))
+        owned = {span for line in known for span in line.spans} | (self._of_scripts - {OUTSIDE})
         return {symbol for span, symbols in self._spans.items() if span not in owned for symbol in symbols}
+
+    def _case_of(self, test: _Test) -> str | None:
+        if not test.name:
+            return test.file if test.file in self._by_file else None
+        own = f"{test.file}::{test.name}"
+        return next((case for case in (own, own.rpartition(".")[0], test.file) if case in self._cases), None)
 
     def runs(self) -> dict[str, Run]:
         by_file = self._by_file
-        cases = {case for found in by_file.values() for case in found}
         lines: dict[str, list[_Line]] = defaultdict(list)
         entered, first, seen = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), dict[str, set[str]]()
         for line, test in ((line, line.test) for line in self._tests if line.test):
-            own = f"{test.file}::{test.name}"
-            if test.name and (case := next((c for c in (own, own.rpartition(".")[0], test.file) if c in cases), None)):
-                key = case
-            elif not test.name and test.file in by_file:
-                key = test.file
-            else:
+            if not (key := self._case_of(test)):
                 continue
             lines[key].append(line)
             if line.outcome:

@@ -109,9 +109,10 @@ class TestedProject(PythonProject):
 
     def suite(self, scan: Scan) -> Suite | None:
         may_inherit = any(symbol.kind is NodeKind.CLASS and symbol.bases for symbol in scan.defs)
-        if not (scan.has_tests or may_inherit):
-            return None
         path, pytest = scan.path, self.pytest_for(scan.path)
+        may_make = bool(scan.calls or scan.stars) and pytest.is_test_file(path)
+        if not (scan.has_tests or may_inherit or may_make):
+            return None
         needs_pytest = any(entry.module.partition(".")[0] == "pytest" for entry in scan.imports) or any(
             symbol.test and not (symbol.kind is NodeKind.METHOD and scan.defs[symbol.holder].bases)
             for symbol in scan.defs

@@ -274,7 +274,10 @@ class PythonScanner(Statements):
         constructors.note_fields(self, symbol, node, decorators)
         symbol.note("plain_fields", not _ODD_FIELDS.search(self.source, node.start_byte, node.end_byte))
         methods = [d for d in self.scan.defs[symbol.index :] if d.holder == symbol.index and d.kind == NodeKind.METHOD]
-        if any(method.test for method in methods):
+        made = (name for name in self.scan.scopes[symbol.members].bindings if name.startswith("test"))
+        if any(method.test for method in methods) or (
+            Trait.SUITE in symbol.traits and "Test" in symbol.name and any(made)
+        ):
             symbol.implicit = "the test runner makes its instances"
         for method in methods:
             if method.qualname and not method.test and not method.name.startswith("__"):
