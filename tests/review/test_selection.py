@@ -331,3 +331,57 @@ def test_tests_that_are_made_at_run_time_are_run_with_their_file(root):
     for way in ("setattr", "store", "field", "variable", "globals"):
         commands = lsp_indexer.Index(root).tests(f"by_{way}").result["commands"]
         assert [one["argv"] for one in commands] == [["pytest", f"test_{way}.py"]], way
+
+
+PROGRAM = """
+-- tool.py --
+def helper(): ...
+def started(): ...
+def imported(): ...
+if __name__ == "__main__":
+    started()
+else:
+    imported()
+-- test_tool.py --
+import importlib.util, runpy, tool
+def test_helper(): tool.helper()
+def test_run(): runpy.run_path("tool.py", run_name="__main__")
+def test_load():
+    spec = importlib.util.spec_from_file_location("__main__", "tool.py")
+    spec.loader.exec_module(importlib.util.module_from_spec(spec))
+def test_exec(): exec(open("tool.py").read(), {"__name__": "__main__"})
+"""
+
+
+def test_what_a_file_does_as_a_program_is_not_for_those_that_import_it(root):
+    lsp_indexer.index(projects.write(root, PROGRAM), precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    assert [one["name"] for one in index.tests("started").result["tests"]] == ["test_run", "test_load", "test_exec"]
+    assert index.tests("imported").result["share"] == 1
+
+
+LOADED = """
+-- tool.py --
+def helper(): inner()
+def inner(): ...
+-- test_tool.py --
+import importlib.machinery, importlib.util, os, pkgutil, pytest, runpy
+NAME = "tool"
+def test_spec():
+    spec = importlib.util.spec_from_file_location("x", "tool.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    module.helper()
+def test_loader(): importlib.machinery.SourceFileLoader("x", "tool.py").load_module().helper()
+def test_run(): runpy.run_path("tool.py")["helper"]()
+def test_resolve(): pkgutil.resolve_name(os.environ["X"])()
+def test_computed(): importlib.import_module(os.environ["X"]).helper()
+def test_constant(): importlib.import_module(NAME).helper()
+def test_skip(): pytest.importorskip("tool").helper()
+def test_idle(): ...
+"""
+
+
+def test_a_test_that_loads_a_module_without_an_import_can_run_it(root):
+    lsp_indexer.index(projects.write(root, LOADED), precise=True, servers=["ty"])
+    names = {one["name"].removeprefix("test_") for one in lsp_indexer.Index(root).tests("inner").result["tests"]}
+    assert names == {"spec", "loader", "run", "resolve", "computed", "constant", "skip"}

@@ -9,7 +9,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
 
 from .. import reasons
 from ..model import FUNCTIONS, TEMPLATES, Edge, EdgeKind, EntryKind, NodeKind, Role, Via, language_group
@@ -57,7 +57,9 @@ class Leads:
     def _from_symbol(self, node: Node) -> Iterator[Lead]:
         view = self.view
         callers, edges = view.plain_callers(node.id, _ALL_CALLS if node.kind is NodeKind.CLASS else _UNUSUAL_CALLS)
-        yield from zip(callers, repeat(Why.CALLS))
+        if programs := self.loading.guards.keys() & callers:
+            edges += [e for e in view.into(node.id, EdgeKind.CALLS) if e.source in programs and e not in edges]
+        yield from ((caller, Why.CALLS) for caller in callers if caller not in programs)
         parent, hops = view.parent(node.id), [*map(hop_of, edges), *direct(view, node.id, EdgeKind.REFERENCES)]
         if reasons.code(node.implicit) == reasons.FRAMEWORK and not node.kept:
             node = node._replace(implicit="")
@@ -136,7 +138,7 @@ class Leads:
     def _along(self, hop: Hop, makes_object: bool) -> Iterator[Lead]:
         why = Why.FIXTURES if hop.via == Via.FIXTURE else Why.CALLS if hop.edge == EdgeKind.CALLS else Why.VALUES
         if hop.edge == EdgeKind.CALLS and not makes_object:
-            yield hop.source, why
+            yield from ((self.loading.runner(hop.source, line), why) for line in hop.lines or (0,))
         else:
             yield from (
                 (self.loading.holder(self.view.node(hop.source).file, line, hop.source), why) for line in hop.lines
@@ -176,6 +178,8 @@ class Leads:
         elif entry.entry in (EntryKind.MAIN, EntryKind.COMMAND):
             yield self.loading.programs, Why.PROGRAMS
             yield from [(entry.file, Why.IMPORTS)] * (entry.name == "init")
+            if entry.file in self.loading.guards:  # a loader can give the module any name
+                yield self.loading.takers_of(self.view.node(entry.file)), Why.PROGRAMS
         elif entry.entry in (EntryKind.ROUTE, EntryKind.PAGE):
             yield self.loading.browsers, Why.BROWSERS
             yield from [(self.loading.followers, Why.REDIRECTS)] * entry.name.startswith(("GET ", "ANY "))
@@ -246,5 +250,5 @@ class Leads:
     def _site_owners(self) -> dict[tuple[str, int], list[str]]:
         found: dict[tuple[str, int], list[str]] = {}
         for file, line, owner in self.view.db.execute("SELECT DISTINCT file, line, owner FROM open_sites"):
-            found.setdefault((file, line), []).append(owner)
+            found.setdefault((file, line), []).append(self.loading.runner(owner, line))
         return found

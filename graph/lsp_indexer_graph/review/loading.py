@@ -120,10 +120,22 @@ class Loading:
         externals = (node for node in self.view.nodes("kind = 'external'") if library.match(node.qualname))
         return [edge.source for node in externals for edge in self.view.into(node.id, EdgeKind.CALLS, EdgeKind.EXTENDS)]
 
+    @cached_property
+    def guards(self) -> dict[str, Node]:
+        """By file, the entry point that spans its `if __name__ == "__main__":`."""
+        return {node.file: node for node in self.view.nodes("entry != '' AND entry = 'main' AND end_line > start_line")}
+
+    def runner(self, source: str, line: int) -> str:
+        """What a file does only as a program, it does not do for those that import it."""
+        guard = self.guards.get(source)
+        return guard.id if guard and guard.start_line < line <= guard.end_line else source
+
     def holder(self, file: str, line: int, source: str) -> str:
         """In Python the file owns a top-level assignment, but only the variable's users get the value."""
         if source != file or not file.endswith(".py"):
             return source
+        if (runner := self.runner(source, line)) != source:
+            return runner
         variables = self.view.nodes("file = ? AND kind = 'variable' AND ? BETWEEN start_line AND end_line", file, line)
         return (
             variables[0].id

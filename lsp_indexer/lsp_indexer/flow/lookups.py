@@ -47,6 +47,7 @@ class Lookups:
         self.callees: set[Var] = set()
         self.by_escaped_name: list[Exit] = []  # lookups on unknown objects, whose names are passed in
         self.is_blind = False  # some lookup knows neither its object nor its name
+        self.loads: set[tuple[Var, Exit]] = set()  # what each computed import gives
         self.loads_any = False  # some import may load any module
         self._inherited: set[tuple[Value, str, Var]] = set()
         self._read: set[Value] = set()
@@ -334,7 +335,9 @@ class Lookups:
                 else:
                     self.outside.may_load(meaning.key, at.exit(Way.LOADED))
 
-        return self.network.derive(names, (ModuleValue, unit), each)
+        loaded = self.network.derive(names, (ModuleValue, unit), each)
+        self.loads.add((loaded, at.exit(Way.LOADED)))
+        return loaded
 
     # Lookups that matter only if their result is called
 

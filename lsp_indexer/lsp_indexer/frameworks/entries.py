@@ -46,6 +46,7 @@ class _Draft(NamedTuple):
     inline: Sequence[Def] = ()
     part: Part | None = None
     way: Way = Way()
+    end_line: int = 0
 
 
 class Entries:
@@ -83,7 +84,10 @@ class Entries:
         for start in self._program.starts():
             scan, symbol = start.unit.scan, start.symbol
             line, handler = scan.line(symbol.start if symbol else max(scan.main, 0)), symbol.id if symbol else scan.path
-            drafts.append(_Draft(scan, line, start.kind, start.name, handler, [_calls(handler, Via.HANDLER)]))
+            end = 0 if symbol else scan.line(max(scan.main_end, 0))
+            drafts.append(
+                _Draft(scan, line, start.kind, start.name, handler, [_calls(handler, Via.HANDLER)], end_line=end)
+            )
         self._number(drafts)
 
     def _all_covers(self) -> list[Part]:
@@ -195,7 +199,7 @@ class Entries:
             first.name,
             qualname,
             source.line,
-            source.line,
+            max(source.line, first.end_line),
             signature=qualname,
             implicit=reasons.UNSEEN * any(map(_is_unseen, drafts)),
             aliases=" ".join(sorted(labels)),

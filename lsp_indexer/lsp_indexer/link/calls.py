@@ -376,7 +376,11 @@ class CallLinker:
         is_typed = bool(receivers) and all(isinstance(v, LibraryObject | LibraryName | Text | Box) for v in receivers)
         is_typed |= bool(receivers) and all(self._inherits(value, site.name) for value in receivers)
         is_lacking = not libraries and site.name in program.names and any(isinstance(v, Box | Text) for v in receivers)
-        if is_lacking or (not is_typed and (call.trace.is_open or not libraries)):
+        if (
+            is_lacking
+            or self.solution.pool.some_module in receivers
+            or (not is_typed and (call.trace.is_open or not libraries))
+        ):
             return None
         types = {
             v.type if isinstance(v, LibraryObject) else program.text_type

@@ -12,7 +12,7 @@ from ..flow.network import Reach, Var
 from ..flow.solver import Solution
 from ..flow.values import ModuleValue
 from ..scan.facts import CODE, USE, Note
-from ..scan.terms import Here, Loaded
+from ..scan.terms import Here
 
 
 def takers(solution: Solution) -> Takers:
@@ -23,11 +23,12 @@ def takers(solution: Solution) -> Takers:
             if isinstance(value, ModuleValue) and value.reach > Reach.NONE:
                 for unit in program.module_units(value.key):
                     found[unit.scan.path].add(Line(path, program.units[path].scan.line(position)))
+    for var, load in (pair for pair in solution.lookups.loads if pair[1].path):
+        units = (unit for one in var.values if isinstance(one, ModuleValue) for unit in program.module_units(one.key))
+        for module in (*(unit.scan.path for unit in units), *[ANY_MODULE] * (solution.pool.some_module in var.values)):
+            found[module].add(Line(load.path, program.units[load.path].scan.line(load.position)))
     for file in solution.files.values():
         scan = file.scan
-        for term, var in file.evaluated(Loaded):
-            if solution.pool.some_module in var.values:
-                found[ANY_MODULE].add(Line(scan.path, scan.line(term.position)))
         found[scan.path].update(Line(scan.path, scan.line(site.position)) for site in scan.uses if site.kind is CODE)
         if any(value.reach > Reach.NONE for _, var in file.evaluated(Here) for value in var.values):
             found[scan.path].add(Line(scan.path, 0))
@@ -38,4 +39,3 @@ def _candidates(file: Constraints) -> Iterator[tuple[Var, str, int]]:
     for site in file.scan.uses:
         if site.kind is USE and site.note in (Note.NONE, Note.STRING):
             yield file.known(site.expr), file.scan.path, site.position
-    yield from ((var, file.scan.path, term.position) for term, var in file.evaluated(Loaded))

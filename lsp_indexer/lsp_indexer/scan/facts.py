@@ -355,6 +355,7 @@ class Scan:
     quoted_code: tuple[str, ...] = ()  # the names that its strings call, or write after a dot
     quotes: list[Quote] = field(default_factory=list)
     main: int = NOWHERE  # where the code starts that runs only if the file is run as a program
+    main_end: int = NOWHERE
     stars: list[str] = field(default_factory=list)  # modules whose every name is taken over
     exports: int = MODULE
     renames: list[tuple[str, str]] = field(default_factory=list)  # a name here, and the name it is exported under

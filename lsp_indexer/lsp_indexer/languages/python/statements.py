@@ -54,6 +54,7 @@ _SEQUENCES = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", 
 _UNDECIDABLE = {b"sys.platform": b"sys.prefix  ", b"sys.version_info": b"sys.argv        ", b"os.name": b"os.sep "}
 _DECIDABLE = re.compile(rb"(?<![\w.])(?:sys\.platform|sys\.version_info|os\.name)\b")
 
+_ONLY_MAIN = re.compile(r"""__name__ *== *['"]__main__['"]""")
 _IS_MAIN = re.compile(r"""__name__ *(==|in) *\W*['"]__main__|__main__['"] *== *__name__""")
 _POSITIONAL_PATTERN = re.compile(rb"\bcase\b[^:]*\w\(\s*(?!\)|\w+\s*=)")
 _PLAIN_SPECIALS = frozenset(f"__{name}__" for name in "name qualname doc module slots wrapped signature all".split())
@@ -107,7 +108,8 @@ class Statements(Expressions):
         first, *rest = parts(node)
         self._condition(first)
         if self.scope == MODULE and node.type == "if_statement" and _IS_MAIN.search(self.text(first)):
-            self.scan.main = self.start(node)
+            is_strict = _ONLY_MAIN.fullmatch(self.text(first)) and rest
+            self.scan.main, self.scan.main_end = self.start(node), self.end(rest[0]) if is_strict else self.start(node)
         for child in rest:
             self.visit(child)
 
