@@ -9,6 +9,7 @@ import re
 from typing import NamedTuple
 
 RUNNER = "runner"
+RENAMED_TEST = f"{RUNNER}: perhaps under other names"
 ENTRY = "entry"
 GENERATOR = "generator"
 STRING = "string"  # the detail is the file that holds the string

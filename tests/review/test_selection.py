@@ -295,6 +295,29 @@ def by_store(): ...
 def by_field(): ...
 def by_variable(): ...
 def by_globals(): ...
+def by_metaclass(): ...
+def by_star(): ...
+def by_decorator(): ...
+-- shared.py --
+import lib
+def test_shared(): lib.by_star()
+-- test_star.py --
+from shared import *
+def test_plain(): ...
+-- test_metaclass.py --
+import lib
+class Meta(type):
+    def __new__(cls, name, bases, members):
+        return super().__new__(cls, name, bases, members | {"test_made": lambda self: self.inspect()})
+class TestMeta(metaclass=Meta):
+    def inspect(self): lib.by_metaclass()
+def test_plain(): ...
+-- test_decorator.py --
+import lib
+from parameterized import parameterized
+@parameterized.expand([1, 2])
+def test_each(number): lib.by_decorator()
+def test_plain(): ...
 -- test_setattr.py --
 import lib
 def test_plain(): ...
@@ -328,7 +351,7 @@ for name in "ab":
 
 def test_tests_that_are_made_at_run_time_are_run_with_their_file(root):
     lsp_indexer.index(projects.write(root, MADE), precise=True, servers=["ty"])
-    for way in ("setattr", "store", "field", "variable", "globals"):
+    for way in ("setattr", "store", "field", "variable", "globals", "metaclass", "star", "decorator"):
         commands = lsp_indexer.Index(root).tests(f"by_{way}").result["commands"]
         assert [one["argv"] for one in commands] == [["pytest", f"test_{way}.py"]], way
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..model import EdgeKind, NodeKind, language_group
 from ..queries.hops import related
+from ..reasons import RENAMED_TEST
 from ..suites import Runner, Suite, suites_in
 from ..view import Node, View
 
@@ -45,9 +46,10 @@ class Cases:
         return [path for path in self.by_file if self.suites.get(path) == suite]
 
     def nameable(self, case: Node) -> Node:
-        """A runner fails on the name of a class that it does not collect, so in doubt it gets the file."""
+        """A runner fails on a name that it does not collect, so in doubt it gets the file."""
         cls = case if case.kind is NodeKind.CLASS else self._class_of(case)
-        return case if cls is None or self._is_collected(cls) else self._view.node(case.file)
+        is_nameable = case.implicit != RENAMED_TEST and (cls is None or self._is_collected(cls))
+        return case if is_nameable else self._view.node(case.file)
 
     def _class_of(self, node: Node) -> Node | None:
         return self._view.parent(node.id) if node.language == "python" and node.kind is NodeKind.METHOD else None

@@ -104,6 +104,10 @@ class Leads:
             yield from ((edge.source, Why.VALUES) for edge in naming if not self._is_assertion(edge))
         if node.kind == NodeKind.VARIABLE and node.language != "python" and view.out_of(node.id, EdgeKind.CALLS):
             yield node.file, Why.IMPORTS
+        if node.language == "python" and node.kind in FUNCTIONS and node.name.startswith("test") and parent:
+            yield from (
+                (file, Why.IMPORTS) for file in self._collecting(parent if parent.kind is NodeKind.CLASS else node)
+            )
         if parent is not None and (node.test or node.role in (Role.HOOK, Role.SUITE)):
             yield from self._from_test_code(node, parent)
         elif (
@@ -209,6 +213,16 @@ class Leads:
                 for c in related(self.view, parent.id, EdgeKind.EXTENDS, upward=False)
             )
 
+    def _collecting(self, test: Node) -> Iterator[str]:
+        """The test files that import a test or its class, by its name or perhaps by `*`, and so run it as their own."""
+        view = self.view
+        if test.qualname == test.name and (test.kind is NodeKind.FUNCTION or "Test" in test.name):
+            for edge in view.into(test.file, EdgeKind.IMPORTS):
+                uses = (use for use in view.out_of(edge.source, EdgeKind.REFERENCES) if use.via is Via.IMPORT)
+                named = {use.target for use in uses if view.node(use.target).file == test.file}
+                if edge.source in self.cases.by_file and (test.id in named or not named):
+                    yield edge.source
+
     def _from_unseen_callers(self, node: Node, parent: Node) -> Iterator[Lead]:
         if reasons.code(node.implicit) == reasons.ENTRY or (node.name == "main" and node.language == "go"):
             yield self.loading.programs, Why.PROGRAMS
@@ -220,6 +234,7 @@ class Leads:
         elif node.kind == NodeKind.CLASS and reasons.code(node.escapes) == reasons.INHERITED:
             bases = related(self.view, node.id, EdgeKind.EXTENDS, upward=True)  # whatever uses these can come by it
             yield from ((base, Why.INHERITANCE) for base in bases if self.view.node(base).file)
+            yield from [(node.file, Why.IMPLICIT)] * bool(node.implicit and self.view.files[node.file].test)
         elif node.escapes or node.implicit != reasons.GENERATOR:  # a generator's callers are known
             homes: list[Place] = [parent.id]
             is_followed = self.loading.takers is not None and language_group(node.language) in self.view.followed

@@ -208,6 +208,7 @@ class Trait(Enum):
     MACRO = auto()
     LOCAL = auto()
     MAIN = auto()  # a program starts by calling it
+    MULTIPLIED = auto()  # a decorator may put copies of it, under other names, in its place
 
 
 class Import(NamedTuple):

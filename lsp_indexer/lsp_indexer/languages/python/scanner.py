@@ -51,6 +51,10 @@ _TRAITS["abstractmethod"] = Trait.ABSTRACT
 _TRAITS |= dict.fromkeys(("dataclass", "define", "frozen", "attrs"), Trait.GENERATED_INIT)
 # Their decorators leave a function as it is.
 _PLAIN_MODULES = ("builtins", "abc", "typing", "typing_extensions")
+# Their decorators leave a test under its name. "" is for the project's own.
+_KEEPING_NAMES = re.compile(
+    r"|builtins|_?pytest\w*|unittest|mock|django|hypothesis|freezegun|time_machine|responses|tests?"
+)
 _ODD_FIELDS = re.compile(rb"ClassVar|InitVar|KW_ONLY|kw_only|init=")
 
 
@@ -128,6 +132,7 @@ class PythonScanner(Statements):
                     made = self.visit(node)
                     applied = self.implicit(made, "", node, Note.DECORATOR, (value,))
                     self._test_marks(symbol, name, node, made)
+                    symbol.mark(Trait.MULTIPLIED) if not _KEEPING_NAMES.fullmatch(origin.partition(".")[0]) else None
                 elif name in _SIDES and "." in dotted:
                     symbol.role = Role.ACCESSOR
                     symbol.mark(_SIDES[name])
@@ -214,7 +219,8 @@ class PythonScanner(Statements):
         elif symbol.role or self.function is not None:
             return
         elif self._is_test(name, holder) and not _HOOKS.fullmatch(name):
-            symbol.test, symbol.implicit = True, reasons.RUNNER
+            is_multiplied = any(Trait.MULTIPLIED in one.traits for one in (symbol, holder or symbol))
+            symbol.test, symbol.implicit = True, reasons.RENAMED_TEST if is_multiplied else reasons.RUNNER
         elif (self.scan.test or name.startswith("pytest_")) and _HOOKS.fullmatch(name):
             symbol.role, symbol.implicit = Role.HOOK, reasons.RUNNER
 
@@ -274,9 +280,10 @@ class PythonScanner(Statements):
         constructors.note_fields(self, symbol, node, decorators)
         symbol.note("plain_fields", not _ODD_FIELDS.search(self.source, node.start_byte, node.end_byte))
         methods = [d for d in self.scan.defs[symbol.index :] if d.holder == symbol.index and d.kind == NodeKind.METHOD]
-        made = (name for name in self.scan.scopes[symbol.members].bindings if name.startswith("test"))
+        has_tests = any(name.startswith("test") for name in self.scan.scopes[symbol.members].bindings)
+        may_get_tests = has_tests or decorators or symbol.noted("metaclass")
         if any(method.test for method in methods) or (
-            Trait.SUITE in symbol.traits and "Test" in symbol.name and any(made)
+            Trait.SUITE in symbol.traits and "Test" in symbol.name and may_get_tests
         ):
             symbol.implicit = "the test runner makes its instances"
         for method in methods:
