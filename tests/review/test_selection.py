@@ -408,3 +408,45 @@ def test_a_test_that_loads_a_module_without_an_import_can_run_it(root):
     lsp_indexer.index(projects.write(root, LOADED), precise=True, servers=["ty"])
     names = {one["name"].removeprefix("test_") for one in lsp_indexer.Index(root).tests("inner").result["tests"]}
     assert names == {"spec", "loader", "run", "resolve", "computed", "constant", "skip"}
+
+
+SCRIPTS = """
+-- job.py --
+def by_python(): ...
+by_python()
+-- test_job.py --
+import subprocess
+def test_python(): subprocess.run(["python", "job.py"])
+-- job.js --
+function by_node() {}
+by_node();
+-- package.json --
+{"devDependencies": {"vitest": "3"}}
+-- vitest.config.js --
+export default { test: { includeSource: ["src/*.js"] } };
+-- job.test.js --
+import { fork } from "node:child_process";
+it("forks", () => { fork("./job.js"); });
+it("idles", () => {});
+-- go.mod --
+module m
+go 1.21
+-- a.go --
+package m
+func by_go() {}
+-- a_test.go --
+package m
+import ("os"; "os/exec"; "testing")
+func TestHelperProcess(t *testing.T) { by_go() }
+func TestGo(t *testing.T) { exec.Command(os.Args[0], "-test.run=TestHelperProcess").Run() }
+"""
+
+
+def test_a_script_with_no_entry_point_counts_for_the_tests_that_start_a_process(root):
+    lsp_indexer.index(projects.write(root, SCRIPTS), precise=True, servers=["ty"])
+    for name, command in (
+        ("by_python", "pytest test_job.py::test_python"),
+        ("by_node", "npx vitest run job.test.js -t '(forks)'"),
+        ("by_go", "go test ./"),
+    ):
+        assert command in [one["command"] for one in lsp_indexer.Index(root).tests(name).result["commands"]]

@@ -7,6 +7,7 @@ names it on an untyped value, makes instances of its class, or imports code that
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
@@ -205,6 +206,8 @@ class Leads:
             yield from ((edge.target, Why.FIXTURES) for edge in self.view.out_of(suite.id, EdgeKind.CONTAINS))
         elif node.role == Role.HOOK:
             yield node.file, Why.FIXTURES
+        if node.language == "go" and re.search("Helper|Process", node.name):  # tests run it in a copy of their program
+            yield self.loading.programs, Why.PROGRAMS
         if parent.kind != NodeKind.CLASS and node.file not in self.cases.by_file:  # other files run these tests
             yield from ((parent.id, Why.IMPORTS), (node.file, Why.IMPORTS))
         if parent.kind == NodeKind.CLASS:  # a subclass runs what it inherits, under its own name

@@ -18,8 +18,10 @@ from .hubs import EVERYTHING, Hub, Hubs, Lead, Place, Why
 
 _STARTS = re.compile(
     r"subprocess\.|runpy\.|pexpect\.|os\.(system|popen|exec|spawn)|asyncio\.create_sub|os/exec\.|child_process|execa"
+    r"|tinyexec|cross-spawn|worker_threads\.Worker|cluster\.|vm\.|builtins\.exec$"
 )
 _BROWSERS = re.compile(r"@?(playwright|puppeteer|cypress|selenium|splinter|webdriver)|github\.com/(chromedp|go-rod)")
+_LOADED_BY_PLACE = ("conftest.py", "__init__.py")
 _IN_BROWSERS = (Runner.PLAYWRIGHT, Runner.CYPRESS)
 
 
@@ -33,7 +35,7 @@ class Loading:
         if file.language in TEMPLATES and not self.view.into(file.id, EdgeKind.CALLS):
             yield EVERYTHING, Why.FRAMEWORKS
         folder = posixpath.dirname(file.id)
-        if file.name in ("conftest.py", "__init__.py"):
+        if file.name in _LOADED_BY_PLACE:
             inside = self._python_folders.get(folder, ())
             yield self._hubs.to_all((Why.IMPORTS, "python", folder), lambda: inside), Why.IMPORTS
         elif file.language == "go":
@@ -41,10 +43,16 @@ class Loading:
         elif language_group(file.language) == "typescript" and file.id not in self.cases.suites:
             if re.search(r"\.config\.|setup", file.name, re.IGNORECASE):  # as by settings that we could not read
                 yield from ((path, Why.RUNNER_FILE) for path in self._script_tests)
-            is_of_tests = self.view.files[file.id].test or file.id in self.by_runner
-            if not is_of_tests and not self.view.into(file.id, EdgeKind.IMPORTS):
+            if self._is_script(file) and not self.view.files[file.id].test:
                 yield self.browsers, Why.BROWSERS  # a page may start with it
+        if file.language != "go" and file.language not in TEMPLATES and self._is_script(file):
+            yield self.programs, Why.PROGRAMS
         yield from ((path, Why.RUNNER_FILE) for path in self.by_runner.get(file.id, ()))
+
+    def _is_script(self, file: Node) -> bool:
+        """No import or runner loads it."""
+        is_loaded = file.id in self.cases.suites or file.id in self.by_runner or file.name in _LOADED_BY_PLACE
+        return not is_loaded and not self.view.into(file.id, EdgeKind.IMPORTS)
 
     @cached_property
     def _python_folders(self) -> dict[str, list[str]]:

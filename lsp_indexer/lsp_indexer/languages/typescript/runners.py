@@ -37,9 +37,7 @@ _HABITS = {
         "@playwright/test", "@playwright/test", r"playwright\.config\.\w+", ("testMatch",), (_NAMED,)
     ),
     Runner.CYPRESS: _Habits("cypress", "cypress", r"cypress\.config\.\w+", ("specPattern",), ("**/*.cy.*",)),
-    Runner.VITEST: _Habits(
-        "vitest", "vitest", r"vite(st)?\.(config|workspace)\.\w+", ("include", "includeSource"), (_NAMED,)
-    ),
+    Runner.VITEST: _Habits("vitest", "vitest", r"vite(st)?\.(config|workspace)\.\w+", ("include",), (_NAMED,)),
     Runner.JEST: _Habits(
         "jest", "@jest/globals", r"jest\.config\.\w+", ("testMatch",), ("**/__tests__/**", "**/?(*.)+(spec|test).*")
     ),
@@ -59,6 +57,7 @@ _NOT_ABOUT_TESTS = (
 _NOT_LOADED = (
     *_NOT_ABOUT_TESTS,
     "alias",
+    "includeSource",
     "moduleNameMapper",
     "projects",
     "exclude",
@@ -121,7 +120,8 @@ class _Setup(NamedTuple):
         elif runner is Runner.PLAYWRIGHT:
             return glob.globmatch(inner, [f"**/{one}" for one in given] + [_NAMED], flags=_GLOB)
         globs = [re.sub(r"^(!?)(<rootDir>|\.)/", r"\1", text) for text in given] or _HABITS[runner].usual
-        return glob.globmatch(inner, globs, flags=_GLOB)
+        within_sources = [text.removeprefix("./") for text in settings.texts("includeSource")]
+        return glob.globmatch(inner, [*globs, *within_sources], flags=_GLOB)
 
 
 def _searched(expression: str, path: str) -> bool:
