@@ -178,3 +178,24 @@ sorted([], key=len)
 """
     projects.ask(projects.write(root, {"a.py": text}), "index", "--precise", "--server", "ty")
     assert [one["line"] for one in projects.ask(root, "plan", "rename", "Bar.key")["result"]["check"]] == [5]
+
+
+def test_a_name_that_is_derived_from_the_symbols_is_to_be_checked(root):
+    text = """from django.db import models
+class Book(models.Model):
+    title = models.CharField()
+class Safe:
+    def __open(self): ...
+Book.objects.filter(title__icontains="x", subtitle="y")
+Safe()._Safe__open()
+"""
+    files = {
+        "a.py": text,
+        "a.ts": "export const vFocus = {};",
+        "A.vue": "<template>\n<p v-focus v-focused/></template>",
+    }
+    lsp_indexer.index(projects.write(root, files))
+    index = lsp_indexer.Index(root)
+    for name, place in (("Book.title", ("a.py", 6, 21)), ("__open", ("a.py", 7, 8)), ("vFocus", ("A.vue", 2, 4))):
+        check = index.plan("rename", name).result["check"]
+        assert [(one["file"], one["line"], one["column"]) for one in check if "derived" in one["why"]] == [place]

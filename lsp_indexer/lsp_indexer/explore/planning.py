@@ -18,6 +18,7 @@ from lsp_indexer_graph.reports import Answer, Gap, GapKind, answer, capped, cut,
 from lsp_indexer_graph.view import Node, View
 
 from ..project.discovery import Tree
+from .derived import derived_spellings
 from .meanings import CALLED, DEFINITION, Meanings, Verdict
 from .quoting import Lines
 from .spellings import scanned, spellings
@@ -81,6 +82,7 @@ class _Planner:
             for place, (verdict, why) in zip(spelt.places, meanings.of(spelt), strict=True):
                 if verdict is not Verdict.OTHER:
                     yield verdict, Edit(file=place.file, line=place.line, column=place.column, text=place.text, why=why)
+        yield from ((Verdict.CHECK, edit) for edit in derived_spellings(self._tree, symbols[0]))
 
     def _on_line(self, file: str, line: int, why: str) -> Edit:
         text = self._lines.at(file, line) or ""

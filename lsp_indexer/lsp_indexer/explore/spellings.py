@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
@@ -58,16 +58,22 @@ class Spelt(NamedTuple):
 
 def spellings(tree: Tree, name: str) -> Iterator[Spelt]:
     pattern = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
-    for path in tree.listed:
+    for path, text in texts(tree, tree.listed):
+        if name in text and pattern.search(text):
+            found = scanned(tree, path)
+            yield Spelt(path, found, list(_in_code(found, pattern) if found else _in_text(tree, path, text, pattern)))
+
+
+def texts(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for path in paths:
         if not NEVER_SOURCE.isdisjoint(path.split("/")) or path.startswith(STATE):
             continue
         language, text = tree.sources.get(path, ""), ""
         with suppress(OSError):
             if path in tree.status or (tree.root / path).is_file():
                 text = decode(tree.read(path) if language else tree.read(path, _MOST_BYTES), language)
-        if name in text and "\0" not in text and pattern.search(text):
-            found = scanned(tree, path)
-            yield Spelt(path, found, list(_in_code(found, pattern) if found else _in_text(tree, path, text, pattern)))
+        if "\0" not in text:
+            yield path, text
 
 
 def scanned(tree: Tree, path: str) -> Scan | None:
