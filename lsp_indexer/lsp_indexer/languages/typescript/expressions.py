@@ -84,6 +84,7 @@ class Expressions(Types):
         self.arguments_of: Def | None = None  # the function whose `arguments` is in scope
         self.quoted_code: set[str] = set()
         self.strings: set[str] = set()
+        self._plain_links: set[int] = set()  # the member accesses whose chain starts with no assertion
 
     def test_call(self, node: Node, callee: Node, arguments: list[Node]) -> tuple[Expr, ...] | None:
         raise NotImplementedError
@@ -202,11 +203,13 @@ class Expressions(Types):
         return "*"
 
     def on_member_expression(self, node: Node) -> Expr:
-        inner, names = node, list[Node]()
-        while inner.type == "member_expression" and len(pair := parts(inner)) > 1:
-            inner, names = pair[0], [pair[-1], *names]
+        inner, links = node, dict[int, Node]()
+        while inner.type == "member_expression" and inner.id not in self._plain_links and len(pair := parts(inner)) > 1:
+            links[inner.id] = pair[-1]
+            inner = pair[0]
         if inner.type in ("as_expression", "satisfies_expression"):  # the grammar reads `x as a.b.C` as `(x as a.b).C`
-            return self.on_as_expression(inner, names)
+            return self.on_as_expression(inner, [*reversed(links.values())])
+        self._plain_links.update(links)
         expr = self.member(node)
         return self.use(expr) if isinstance(expr, Attr) else expr
 
