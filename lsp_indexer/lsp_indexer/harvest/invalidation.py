@@ -42,9 +42,8 @@ def shapes_of(scan: Scan, stops: frozenset[str]) -> Shapes:
 
 
 class _Mentions(NamedTuple):
-    anywhere: dict[
-        str, dict[int, int]
-    ]  # name -> how often in each chunk; one that follows a dot is also listed as `.name`
+    # name -> how often in each chunk; one that follows a dot is also listed as `.name`
+    anywhere: dict[str, dict[int, int]]
     visible: list[frozenset[str]]  # by chunk
     imports: dict[int, list[Import]]
 
