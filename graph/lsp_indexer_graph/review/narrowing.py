@@ -59,7 +59,7 @@ class Narrowing:
             found |= self._following(ids)
             # A recorder sees one language.
             if foreign := {case for case, own in self._languages.items() if group not in ("", own)}:
-                found |= foreign & self._selector.select(ids).keys()
+                found |= foreign & self._selector.select(ids).cases.keys()
         return found
 
     @cached_property

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import and_, or_
+from typing import NamedTuple
 
 from ..drift import Drift
 from ..model import FUNCTIONS, EdgeKind, NodeKind, Role
@@ -19,26 +20,31 @@ _MOST_LEADS = 300_000  # for one question. Any test may run what lies beyond the
 _LEADS_PER_PLACE = 20  # what finding one place's leads costs
 
 
+class Selection(NamedTuple):
+    cases: dict[str, Why]  # each that may run a seed, with the first thing but a call that led to it
+    making: set[str]  # the test files whose top level was reached, where code can make more tests
+
+
 class Selector:
     def __init__(self, view: View, drift: Drift | None) -> None:
         self.view = view
         self.finder, self.cases = GapFinder(view, drift, is_all=True), Cases(view)
         self.leads = Leads(view, self.finder, self.cases)
-        self.loading: set[str] = set()  # the test files whose top level was reached, where code can make more tests
         self._running: dict[Place, int] = {}
         self._unfollowed: set[Place] = set()
         self._is_test_code: dict[str, bool] = {}
 
-    def select(self, seeds: Iterable[str]) -> dict[str, Why]:
-        """Each test case that may run one of the seeds, with the first thing but a call that led to it."""
+    def select(self, seeds: Iterable[str]) -> Selection:
         starts: list[Place] = []
         for node in map(self.view.node, seeds):
             starts += [node.id, *[node.file] * serves_module(node)]
         self._solve(starts)
         running = reduce(or_, (self._running[seed] for seed in starts), 0)
         reached = self._reach(starts)
-        self.loading |= {path for path in self.cases.by_file if path in reached and path.endswith(".py")}
-        return {case: why for case, why in self._tests(reached).items() if running >> self._numbers[case] & 1}
+        return Selection(
+            {case: why for case, why in self._tests(reached).items() if running >> self._numbers[case] & 1},
+            {path for path in self.cases.by_file if path in reached and path.endswith(".py")},
+        )
 
     @property
     def has_given_up(self) -> bool:

@@ -76,8 +76,8 @@ def tests_for(
 ) -> Tests:
     """For each file of `loaded`, one test that loads it is enough."""
     view, cases = selector.view, selector.cases.by_file
-    chosen: dict[str, Why | str] = {**selector.select(seeds)}
-    making = set(selector.loading)
+    reached, making = selector.select(seeds)
+    chosen: dict[str, Why | str] = {**reached}
     every = dict.fromkeys(case for found in cases.values() for case in found)
     recorded = narrowing.entering(seeds) & every.keys() if narrowing else set[str]()
     if narrowing:
@@ -86,7 +86,7 @@ def tests_for(
         chosen |= dict.fromkeys(recorded, Why.CALLS)
     for one in forced:
         chosen = {case: one.why for case in (every if one.cases is None else one.cases) if case in every} | chosen
-    for loading in (selector.select([path]) for path in loaded):
+    for loading in (selector.select([path]).cases for path in loaded):
         if loading and chosen.keys().isdisjoint(loading):
             chosen[next(iter(loading))] = Why.IMPORTS
     is_forced = any(one.cases is None for one in forced)
