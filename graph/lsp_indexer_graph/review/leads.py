@@ -206,8 +206,9 @@ class Leads:
             yield from ((edge.target, Why.FIXTURES) for edge in self.view.out_of(suite.id, EdgeKind.CONTAINS))
         elif node.role == Role.HOOK:
             yield node.file, Why.FIXTURES
-        if node.language == "go" and re.search("Helper|Process", node.name):  # tests run it in a copy of their program
-            yield self.loading.programs, Why.PROGRAMS
+        if node.language == "go":  # a test of its package may run it in a copy of their program
+            is_meant = re.search("Helper|Process", node.name)
+            yield self.loading.programs if is_meant else self.loading.restarters(node.file), Why.PROGRAMS
         if parent.kind != NodeKind.CLASS and node.file not in self.cases.by_file:  # other files run these tests
             yield from ((parent.id, Why.IMPORTS), (node.file, Why.IMPORTS))
         if parent.kind == NodeKind.CLASS:  # a subclass runs what it inherits, under its own name

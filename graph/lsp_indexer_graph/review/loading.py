@@ -32,6 +32,7 @@ class Loading:
 
     def from_file(self, file: Node) -> Iterator[Lead]:
         yield from ((edge.source, Why.IMPORTS) for edge in self.view.into(file.id, EdgeKind.IMPORTS, EdgeKind.CALLS))
+        yield from ((place, Why.IMPORTS) for place in self._direct_takers(file))
         if file.language in TEMPLATES and not self.view.into(file.id, EdgeKind.CALLS):
             yield EVERYTHING, Why.FRAMEWORKS
         folder = posixpath.dirname(file.id)
@@ -109,15 +110,19 @@ class Loading:
         """A module has those that it imports among its members."""
 
         def places() -> Iterator[Place]:
-            yield self._hubs.to_all((Why.VALUES, ANY_MODULE, group), partial(self._taking, ANY_MODULE, group))
-            yield from self._taking(file.id, group)
+            yield from self._direct_takers(file)
             importers = [edge.source for edge in self.view.into(file.id, EdgeKind.IMPORTS)]
             package = posixpath.dirname(file.id.removesuffix("/__init__.py"))
             for path in (*importers, posixpath.join(package, "__init__.py")):
                 yield from [self.takers_of(self.view.node(path))] if path in self.view.files else ()
 
-        group = language_group(file.language)
         return self._hubs.to_all((Why.VALUES, "takers", file.id), places)
+
+    def _direct_takers(self, file: Node) -> Iterator[Place]:
+        """Among them is the code that loads it by a computed import, or through a library."""
+        group = language_group(file.language)
+        yield self._hubs.to_all((Why.VALUES, ANY_MODULE, group), partial(self._taking, ANY_MODULE, group))
+        yield from self._taking(file.id, group)
 
     def _taking(self, module: str, group: str) -> Iterator[Place]:
         for file, line in (self.takers or {}).get(module, ()):
@@ -154,6 +159,16 @@ class Loading:
     @property
     def programs(self) -> Hub:
         return self._hubs.to_all(Why.PROGRAMS, lambda: self._users_of(_STARTS))
+
+    def restarters(self, file: str) -> Hub:
+        """The code in the test files of a Go package that starts a process."""
+
+        def places() -> Iterator[Place]:
+            users = map(self.view.node, self._users_of(_STARTS))
+            return (one.id for one in users if one.file.endswith("_test.go") and posixpath.dirname(one.file) == folder)
+
+        folder = posixpath.dirname(file)
+        return self._hubs.to_all((Why.PROGRAMS, folder), places)
 
     @property
     def followers(self) -> Hub:

@@ -92,6 +92,7 @@ class Calls:
                 if value is self.pool.foreign or (call.is_librarys and value is not self.pool.data):
                     exit = call.exit(Way.DECORATED if call.decorates else Way.LIBRARY)
                     self.lookups.outside.may_expose(call.callee, call.arguments(), exit)
+                    self.lookups.hand_over_modules(call, "")
             case Partial():
                 self._partial(call, value)
             case Instance() | Record() if self.program.call_method:
@@ -144,6 +145,7 @@ class Calls:
             rule = program.models.of(COMPONENT)
         if rule is None:
             self.unknown(call, Reach.EXPOSED, made, name)
+            self.lookups.hand_over_modules(call, name)
         elif "self" in rule.takes_names:  # a method that is taken from its class, as in `list.append(xs, x)`
             receiver = call.receiver if call.receiver or not program.explicit_receiver else next(iter(call.args), None)
             call = _without_receiver(call) if program.explicit_receiver else call

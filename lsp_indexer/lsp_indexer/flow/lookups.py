@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lsp_indexer_graph.model import HELD, Via
 
 from ..scan.facts import Def, Way
+from ..scan.terms import String
 from .names import Module, Unit, matching
 from .network import EMPTY, Exit, Reach, Value, Values, Var
 from .outside import Outside
@@ -23,6 +24,14 @@ from .values import Box, Definition, Instance, LibraryName, LibraryObject, Modul
 ANYWHERE = ""
 _FORWARDED, _PASSED = "**", "***"
 _NUMBERED = ""  # the name under which a computed store is kept as well, since its key may be a number
+
+
+class Load(NamedTuple):
+    """A computed import."""
+
+    names: Var
+    gives: Var  # in CommonJS that need not be the module
+    at: Exit
 
 
 class _Deferred(NamedTuple):
@@ -47,7 +56,7 @@ class Lookups:
         self.callees: set[Var] = set()
         self.by_escaped_name: list[Exit] = []  # lookups on unknown objects, whose names are passed in
         self.is_blind = False  # some lookup knows neither its object nor its name
-        self.loads: set[tuple[Var, Exit]] = set()  # what each computed import gives
+        self.loads: set[Load] = set()
         self.loads_any = False  # some import may load any module
         self._inherited: set[tuple[Value, str, Var]] = set()
         self._read: set[Value] = set()
@@ -336,8 +345,17 @@ class Lookups:
                     self.outside.may_load(meaning.key, at.exit(Way.LOADED))
 
         loaded = self.network.derive(names, (ModuleValue, unit), each)
-        self.loads.add((loaded, at.exit(Way.LOADED)))
+        self.loads.add(Load(names, loaded, at.exit(Way.LOADED)))
         return loaded
+
+    def hand_over_modules(self, call: Call, library: str) -> None:
+        """A library with no rule may load a module whose path it is given."""
+        starts = self.program.relative_starts
+        if starts and call.site and (unit := self.program.units.get(call.path)):
+            for path in (term.text for term in call.site.args if isinstance(term, String)):
+                if path.startswith(starts) and self.program.imported_units(unit, path, ""):
+                    loaded = self.modules(unit, self.network.constant(self.pool.text(path)), call)
+                    self.network.escape(loaded, Reach.LOST, call.exit(Way.LIBRARY, library))
 
     # Lookups that matter only if their result is called
 

@@ -65,6 +65,7 @@ class Program(Classes):
     spreads_results = False  # the several results of one call can be the arguments of another
     checks_types = False  # a value of another type never passes where one is declared
     inheritance_is_virtual = True
+    relative_starts: tuple[str, ...] = ()  # a string that starts so names a module to any library that loads one
     constructors: tuple[str, ...] = ()
     call_method = ""  # what runs when an instance is called
     invoking_methods: tuple[str, ...] = ()  # of a function, that call it

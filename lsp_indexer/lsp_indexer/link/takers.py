@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from lsp_indexer_graph.takers import ANY_MODULE, Line, Takers
 
 from ..flow.constraints import Constraints
+from ..flow.lookups import Load
 from ..flow.network import Reach, Var
 from ..flow.solver import Solution
-from ..flow.values import ModuleValue
+from ..flow.values import ModuleValue, Text
 from ..scan.facts import CODE, USE, Note
 from ..scan.terms import Here
 
@@ -23,16 +24,27 @@ def takers(solution: Solution) -> Takers:
             if isinstance(value, ModuleValue) and value.reach > Reach.NONE:
                 for unit in program.module_units(value.key):
                     found[unit.scan.path].add(Line(path, program.units[path].scan.line(position)))
-    for var, load in (pair for pair in solution.lookups.loads if pair[1].path):
-        units = (unit for one in var.values if isinstance(one, ModuleValue) for unit in program.module_units(one.key))
-        for module in (*(unit.scan.path for unit in units), *[ANY_MODULE] * (solution.pool.some_module in var.values)):
-            found[module].add(Line(load.path, program.units[load.path].scan.line(load.position)))
+    for load in (load for load in solution.lookups.loads if load.at.path):
+        for module in _loaded(solution, load):
+            found[module].add(Line(load.at.path, program.units[load.at.path].scan.line(load.at.position)))
     for file in solution.files.values():
         scan = file.scan
         found[scan.path].update(Line(scan.path, scan.line(site.position)) for site in scan.uses if site.kind is CODE)
         if any(value.reach > Reach.NONE for _, var in file.evaluated(Here) for value in var.values):
             found[scan.path].add(Line(scan.path, 0))
     return {path: sorted(lines) for path, lines in found.items() if lines}
+
+
+def _loaded(solution: Solution, load: Load) -> Iterator[str]:
+    program = solution.program
+    for value in load.gives.values:
+        yield from (
+            (unit.scan.path for unit in program.module_units(value.key)) if isinstance(value, ModuleValue) else ()
+        )
+        yield from [ANY_MODULE] * (value is solution.pool.some_module)
+    for name in load.names.values:
+        if isinstance(name, Text) and name.text and "*" not in name.text:
+            yield from (unit.scan.path for unit in program.imported_units(program.units[load.at.path], name.text, ""))
 
 
 def _candidates(file: Constraints) -> Iterator[tuple[Var, str, int]]:

@@ -261,6 +261,9 @@ class Expressions(Types):
                 return Loaded(args[0], self.start(node))
             case Name(name="eval" | "Function"):
                 self.evaluated(node, self.constant(nodes[0]) if nodes and callee.name == "eval" else "")
+            case Attr(_, "__get__" | "__GetDependency__") if args:  # rewire runs the name as code in its module
+                self.quoted_code.update(re.findall(r"[\w$]+", self.constant(nodes[0]) or ""))
+                self.evaluated(node, "")
             case Attr(Name(name="Array"), "from") if args:
                 self.consumed(args[0])
         return Awaited(result) if function.type == "await_expression" else result

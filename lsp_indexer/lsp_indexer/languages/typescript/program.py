@@ -47,6 +47,7 @@ class TypeScriptProgram(Program):
 
     followed = True
     objects = Objects.PROTOTYPES
+    relative_starts = ("./", "../")
     constructors = ("constructor",)
     invoking_methods = ("call", "apply", "bind")
     iteration = (("[Symbol.iterator]", "next"), ("[Symbol.asyncIterator]", "next"))
