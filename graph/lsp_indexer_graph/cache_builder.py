@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import count
 
 from .errors import IndexerError
 from .graphml_writer import Span
@@ -29,7 +31,8 @@ CREATE TABLE files (path TEXT PRIMARY KEY, language, coverage, reason, server, s
     sites_internal, sites_external, sites_dynamic, sites_unresolved);
 CREATE TABLE nodes (file TEXT, language, id TEXT, kind, name TEXT, qualname, start_line, end_line, signature, doc,
     public, test, role, implicit, escapes, aliases, signature_hash, body_hash, held, entry, handler, kept);
-CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct);
+-- `origin` numbers the sources, so that a walk can tell from the index alone which edges it need not read.
+CREATE TABLE edges (source TEXT, target TEXT, kind, confidence, via, lines, direct, origin);
 CREATE TABLE open_sites (file TEXT, language_group, owner, name TEXT, line, kind, member, reason, within);
 CREATE TABLE facts (path TEXT PRIMARY KEY, doc, body_hash, mentions, facts, shapes);
 CREATE TABLE spans (path TEXT, nodes_start, nodes_end, edges_start, edges_end);
@@ -41,7 +44,7 @@ CREATE INDEX nodes_name ON nodes (name);
 CREATE INDEX nodes_file ON nodes (file);
 CREATE INDEX nodes_entry ON nodes (entry) WHERE entry != '';
 CREATE INDEX edges_source ON edges (source, kind);
-CREATE INDEX edges_target ON edges (target, kind);
+CREATE INDEX edges_target ON edges (target, kind, origin);
 CREATE INDEX open_name ON open_sites (name);
 CREATE INDEX open_file ON open_sites (file);
 CREATE INDEX open_reflection ON open_sites (language_group) WHERE kind = 'reflection';
@@ -84,6 +87,8 @@ def patch(
 
 
 def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
+    numbers = count(db.execute("SELECT coalesce(max(rowid), 0) + 1 FROM edges").fetchone()[0])  # above every origin
+    origins = defaultdict[str, int](numbers.__next__)
     for record in records:
         path, language = record.path, record.language
         try:
@@ -106,7 +111,8 @@ def _insert(db: sqlite3.Connection, records: Iterable[FileRecord]) -> None:
                 *_BLANK[12:],
             )
             db.executemany(_INSERT_NODE, [(path, language, *row) for row in (own, *record.symbols)])
-            db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", record.edges)
+            edges = [(*edge, origins[edge.source]) for edge in record.edges]
+            db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", edges)
             db.executemany(
                 "INSERT INTO open_sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [(path, language_group(language), *site) for site in record.open_sites],

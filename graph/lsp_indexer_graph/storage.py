@@ -17,7 +17,7 @@ from .view import View
 if TYPE_CHECKING:
     from .graphml_writer import Span, Unchanged
 
-CACHE_VERSION = 7  # also raise it when the writer's text for a record changes, since that text is copied
+CACHE_VERSION = 8  # also raise it when the writer's text for a record changes, since that text is copied
 _WORTH_PATCHING = 0.75  # the share of the files that must be unchanged
 
 

@@ -105,7 +105,7 @@ def _node(row: _Row) -> Node:
 
 
 def _edge(row: _Row) -> Edge:
-    source, target, kind, confidence, via, lines, direct = row
+    source, target, kind, confidence, via, lines, direct, _ = row
     return Edge._make((source, target, _edge_kind(kind), _confidence(confidence), _via(via), lines, bool(direct)))
 
 
@@ -126,6 +126,7 @@ class View:
         self._into: _Edges = {}
         self._out_of: _Edges = {}
         self._shapes: dict[str, Shapes] = {}
+        self._sources: dict[int, str] = {}  # by the `origin` of edges
 
     def close(self) -> None:
         self.db.close()
@@ -265,18 +266,23 @@ class View:
         """For a walk, which has met most of the sources already and will not come back."""
         if self.is_kept:
             return sorted(edge for kind in kinds for edge in self.into(node_id, kind) if edge.source not in known)
-        query = f"SELECT source, rowid FROM edges WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))})"
-        fresh = [number for source, number in self.db.execute(query, (node_id, *kinds)) if source not in known]
-        rows = self.db.execute(f"SELECT * FROM edges WHERE rowid IN ({str(fresh)[1:-1]})") if fresh else ()
-        return list(map(_edge, sorted(rows)))
+        query = f"SELECT origin, rowid FROM edges WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))})"
+        source = self._sources.get
+        fresh = [row for origin, row in self.db.execute(query, (node_id, *kinds)) if source(origin) not in known]
+        return [edge for edge in self._edges_in(fresh) if edge.source not in known]
+
+    def _edges_in(self, rows: list[int]) -> list[Edge]:
+        query = "SELECT edges.* FROM json_each(?) JOIN edges ON edges.rowid = value"
+        found = sorted(self.db.execute(query, (str(rows),))) if rows else []
+        self._sources.update((row[-1], row[0]) for row in found)
+        return list(map(_edge, found))
 
     def plain_callers(self, node_id: str, unusual: tuple[Via, ...]) -> tuple[list[str], list[Edge]]:
         """The sources of its calls; and in their place the whole edge, where its `via` is one of these."""
         query = "SELECT source, via, rowid FROM edges WHERE target = ? AND kind = 'calls'"
         rows = sorted(self.db.execute(query, (node_id,)))
-        others = [number for _, via, number in rows if via in unusual]
-        edges = self.db.execute(f"SELECT * FROM edges WHERE rowid IN ({str(others)[1:-1]})") if others else ()
-        return [intern(source) for source, via, _ in rows if via not in unusual], list(map(_edge, sorted(edges)))
+        others = [row for _, via, row in rows if via in unusual]
+        return [intern(source) for source, via, _ in rows if via not in unusual], self._edges_in(others)
 
     def parent(self, node_id: str) -> Node | None:
         holders = self.into(node_id, EdgeKind.CONTAINS)

@@ -135,7 +135,7 @@ def deps(view: View, drift: Drift | None, node: Node, limit: int) -> Answer[Deps
         p for p, number in together.most_common() if number > 1 and posixpath.dirname(p) == folder and p not in near
     ]
     finder = GapFinder(view, drift)
-    hidden = [g for g in finder.hiding_any_dependant(map(view.node, inside)) if g["file"] != node.id]
+    hidden = [g for g in finder.hiding_any_dependant(list(map(view.node, inside))) if g["file"] != node.id]
 
     def dependencies(found: dict[str, list[Hop]]) -> list[Dependency]:
         return [

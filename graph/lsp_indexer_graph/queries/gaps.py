@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 
 from .. import reasons
@@ -25,9 +26,10 @@ from ..model import (
 )
 from ..reports import Gap, GapKind, gap
 from ..view import Node, View
-from .common import Common, Doubt
+from .common import STALE, Common, Doubt, state_of
 from .computed import Lookups
 from .hops import incoming, related, value_uses
+from .spelling import Mentions, Sites, Spelling
 
 _CALLABLE = (*FUNCTIONS, NodeKind.CLASS)
 _TYPES = (NodeKind.INTERFACE, NodeKind.TYPE)
@@ -36,7 +38,15 @@ _UNASKED = (Coverage.SYNTACTIC, Coverage.FAILED)
 _UNREAD = (*_UNASKED, Coverage.SKIPPED)
 _INERT_BASES = ("builtins.object", "builtins.Exception", "abc.ABC", "typing.Generic")
 _MANY = 10
-_STALE = "changed since it was indexed"
+
+
+@dataclass
+class _Taken:
+    """What one answer has already."""
+
+    callers: Container[str] = ()
+    doubts: set[Common] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)  # that were not wholly read. Each is one gap, for whichever name
 
 
 class GapFinder:
@@ -46,21 +56,22 @@ class GapFinder:
         self._closed = set(view.followed) if is_all else view.applications
         self.drift = drift
         self.stale = set(drift.paths if drift else ())
-        self._spelling, self._requests = cache(self._places_spelling), cache(self._unknown_requests)
+        self._spelling, self._requests = Spelling(view, drift), cache(self._unknown_requests)
         self._stale_users, self.absent = cache(self._find_stale_users), cache(self._find_absent)
         self._known_doubts = cache(lambda *key: list(self._doubts(*key))) if view.is_kept else self._doubts
         self._known_lines = cache(self._listed) if view.is_kept else self._listed
 
     def hiding_callers(self, node: Node) -> Iterator[Gap]:
-        return self._each(node, calls_only=True, spent=set())
+        return self._each(node, calls_only=True, taken=_Taken())
 
     def hiding_uses(self, node: Node) -> Iterator[Gap]:
         """What could hide a place that names a node, whether to call it, to read it or to write it."""
-        return self._each(node, calls_only=False, spent=set())
+        return self._each(node, calls_only=False, taken=_Taken())
 
-    def hiding_any_dependant(self, nodes: Iterable[Node]) -> Iterator[Gap]:
-        spent: set[Common] = set()
-        return (found for node in nodes for found in self._each(node, self._is_only_run(node), spent))
+    def hiding_any_dependant(self, nodes: Collection[Node]) -> Iterator[Gap]:
+        """Other than these themselves."""
+        taken = _Taken({node.id for node in nodes})
+        return (found for node in nodes for found in self._each(node, self._is_only_run(node), taken))
 
     def doubts_of_dependants(self, node: Node) -> Iterator[Doubt]:
         return self._doubts(node, self._is_only_run(node))
@@ -70,26 +81,32 @@ class GapFinder:
         is_followed = node.kind is NodeKind.VARIABLE and language_group(node.language) in self.view.followed
         return not is_followed and node.kind is not NodeKind.FIELD
 
-    def _each(self, node: Node, calls_only: bool, spent: set[Common]) -> Iterator[Gap]:
+    def _each(self, node: Node, calls_only: bool, taken: _Taken) -> Iterator[Gap]:
         for doubt in self._known_doubts(node, calls_only):
             if not isinstance(doubt, Common):
                 yield doubt
-            elif doubt.gaps and doubt not in spent:
-                spent.add(doubt)
-                listed = self._known_lines(node, calls_only) if doubt.is_spelt else ()
-                yield from (one for one in doubt.gaps if (one["file"], one["line"]) not in listed)
+            elif doubt not in taken.doubts:
+                taken.doubts.add(doubt)
+                if isinstance(doubt, Sites):
+                    gaps = doubt.outside(taken.callers)
+                    listed = self._known_lines(node, calls_only) if gaps else ()
+                    yield from (one for one in gaps if (one["file"], one["line"]) not in listed)
+                elif isinstance(doubt, Mentions):
+                    yield from map(doubt.gap_of, [path for path in doubt.paths if path not in taken.files])
+                    taken.files.update(doubt.paths)
+                else:
+                    yield from doubt.gaps
 
     def _listed(self, node: Node, calls_only: bool) -> set[tuple[str, int]]:
         """An open site that the answer lists already hides nothing."""
-        hops = (
-            hop for hop in incoming(self.view, node.id, *_kinds(calls_only)) if hop.confidence != Confidence.AMBIGUOUS
-        )
-        return {(self.view.node(hop.source).file, line) for hop in hops for line in hop.lines}
+        hops = incoming(self.view, node.id, *_kinds(calls_only))
+        sure = (hop for hop in hops if hop.confidence != Confidence.AMBIGUOUS)
+        return {(self.view.node(hop.source).file, line) for hop in sure for line in hop.lines}
 
     def _doubts(self, node: Node, calls_only: bool) -> Iterator[Doubt]:
         view = self.view
         if node.file in self.stale:
-            yield gap(GapKind.UNREAD, node.file, None, _STALE)
+            yield gap(GapKind.UNREAD, node.file, None, STALE)
         if view.absent and (node.kind is NodeKind.ENTRY or node.language != "go" or node.public):
             yield self.absent(None if node.kind is NodeKind.ENTRY else language_group(node.language))
         if node.kind is NodeKind.ENTRY:
@@ -100,7 +117,7 @@ class GapFinder:
                 yield gap(GapKind.IMPLICIT, node.id, None, "no code names this template, so a library may render it")
             record = view.file(node.id)
             if record.coverage != Coverage.PRECISE and not record.sites and view.count("mentions", "file = ?", node.id):
-                yield gap(GapKind.UNREAD, node.id, None, _state(record))  # so what imports it may not be known either
+                yield gap(GapKind.UNREAD, node.id, None, state_of(record))  # so what imports it may not be known either
             if node.language != "vue":  # a component is called, like a function
                 return
             node = node._replace(name=node.name.removesuffix(".vue"))
@@ -129,7 +146,7 @@ class GapFinder:
     def _find_stale_users(self, node_id: str, calls_only: bool, is_overridden: bool) -> Common:
         edges = (edge for edge in self.view.into(node_id, *_kinds(calls_only)) if not (is_overridden and edge.direct))
         files = (self.view.node(edge.source).file for edge in edges)
-        return Common(gap(GapKind.UNREAD, file, None, _STALE) for file in files if file in self.stale)
+        return Common(gap(GapKind.UNREAD, file, None, STALE) for file in files if file in self.stale)
 
     def _hiding_triggers(self, entry: Node) -> Iterator[Doubt]:
         """A request can come from any language."""
@@ -140,7 +157,7 @@ class GapFinder:
             last = re.findall(r"\w+", re.sub(r"\{[^}]*\}", "", entry.name))[-1:]
             for record in (self.view.files[path] for word in last for path in self.view.mentioning(word)):
                 if record.coverage not in _UNASKED:
-                    yield gap(GapKind.UNREAD, record.path, None, f"may mention `{last[0]}`, and is {_state(record)}")
+                    yield gap(GapKind.UNREAD, record.path, None, f"may mention `{last[0]}`, and is {state_of(record)}")
 
     def _unknown_requests(self, kind: EntryKind, method: str) -> Common:
         return Common(
@@ -183,7 +200,7 @@ class GapFinder:
     def _escape(self, node: Node) -> Iterator[Gap]:
         if exit := reasons.exit_of(node.escapes):
             yield gap(GapKind.ESCAPES, exit.file, exit.line, f"{node.qualname} {exit.how}")
-            yield from [gap(GapKind.UNREAD, exit.file, None, _STALE)] * (exit.file in self.stale)
+            yield from [gap(GapKind.UNREAD, exit.file, None, STALE)] * (exit.file in self.stale)
         elif node.escapes:
             yield gap(GapKind.ESCAPES, node.file, node.start_line, f"{node.qualname} {reasons.sentence(node.escapes)}")
         elif node.kind is NodeKind.FIELD and node.held:
@@ -193,9 +210,9 @@ class GapFinder:
             reason = f"{node.qualname} is in a class based on {base.qualname}, which may give other ways to use it"
             yield gap(GapKind.ESCAPES, node.file, node.start_line, reason)
 
-    def _library_base(self, field: Node) -> Node | None:
+    def _library_base(self, node: Node) -> Node | None:
         """Such a base may read a field itself, or offer it by position or by key. Go's embedded types cannot."""
-        owner = self.view.parent(field.id) if field.language != "go" else None
+        owner = self.view.parent(node.id) if node.language != "go" else None
         bases = map(self.view.node, related(self.view, owner.id, EdgeKind.EXTENDS, upward=True) if owner else ())
         return next((base for base in bases if not base.file and base.qualname not in _INERT_BASES), None)
 
@@ -229,44 +246,15 @@ class GapFinder:
         is_of_class = node.kind is NodeKind.METHOD and owner is not None and owner.kind is NodeKind.CLASS
         is_of_module = node.kind is NodeKind.FUNCTION and node.language == "python" and node.qualname == node.name
         is_in_sight = (is_of_class or is_of_module) and not (node.held or node.escapes or self._is_out_of_date())
-        is_in_sight &= language_group(node.language) in self._closed  # a library's users can pass it in
+        languages = language_group(node.language)
+        is_in_sight &= languages in self._closed  # a library's users can pass it in
         if node.kind in _MEMBERS or owner is None or owner.kind not in FUNCTIONS:
-            return self._spelling(name, language_group(node.language), kind, is_in_sight)
-        is_unread = node.file in self.stale or self.view.files[node.file].coverage is not Coverage.PRECISE
-        mentions = self._spelling(name, language_group(node.language), kind, is_in_sight)[1].gaps if is_unread else ()
-        return [entry for entry in mentions if entry["file"] == node.file]
-
-    def _places_spelling(self, name: str, languages: str, kind: NodeKind, is_in_sight: bool) -> tuple[Common, Common]:
-        sites = Common(self._open_sites(name, languages, kind, is_in_sight), is_spelt=True)
-        return sites, Common(self._unread_mentions(name, languages))
-
-    def _open_sites(self, name: str, languages: str, kind: NodeKind, is_in_sight: bool) -> Iterator[Gap]:
-        for site in self.view.openings(
-            "name = ? AND language_group = ? AND kind NOT IN ('reflection', 'trigger')", name, languages
-        ):
-            # A bare name is never a method, and a called variable holds only functions that escape.
-            # Only in Go can a method never take the place of a field.
-            variable = site.kind == Openness.DYNAMIC
-            if kind is NodeKind.FIELD:
-                fits = site.member
-            elif site.kind is Openness.FIELD:
-                fits = False
-            else:
-                fits = site.member and not (variable and languages == "go") if kind is NodeKind.METHOD else not variable
-            if fits and not (is_in_sight and site.within == HELD):
-                verb = "use" if site.kind in (Openness.USE, Openness.FIELD) else "call"
-                yield gap(GapKind.UNRESOLVED, site.file, site.line, f"a {verb} of `{name}`: {site.reason}")
-
-    def _unread_mentions(self, name: str, languages: str) -> Iterator[Gap]:
-        name = name.rstrip("?!=") or name  # Ruby's and Rust's endings are in no word
-        for path in self.view.mentioning(name):
-            record = self.view.files[path]
-            if language_group(record.language) == languages:
-                yield gap(GapKind.UNREAD, path, None, f"may mention `{name}`, and is {_state(record)}")
-        for path in sorted(self.stale):
-            names = self.drift.names_in(path) if self.drift else None
-            if names is None or name in names:
-                yield gap(GapKind.UNREAD, path, None, _STALE)
+            return self._spelling.sites(name, languages, kind, is_in_sight), *self._spelling.unread(name, languages)
+        if node.file not in self.stale and self.view.files[node.file].coverage is Coverage.PRECISE:
+            return ()
+        mentions, stale = self._spelling.unread(name, languages)
+        own = [mentions.gap_of(node.file)] if node.file in mentions.paths else []
+        return [*own, *(entry for entry in stale.gaps if entry["file"] == node.file)]
 
     def _by_reflection(self, node: Node, *, calls_only: bool) -> Iterator[Common]:
         owner = self.view.parent(node.id)
@@ -294,9 +282,9 @@ class GapFinder:
             return
         record = self.view.file(node.file)
         if node.file in self.stale:
-            yield gap(GapKind.UNREAD, node.file, None, _STALE)
+            yield gap(GapKind.UNREAD, node.file, None, STALE)
         if record.coverage in _UNREAD or self.view.count("mentions", "file = ?", node.file):
-            yield gap(GapKind.UNREAD, node.file, None, _state(record))
+            yield gap(GapKind.UNREAD, node.file, None, state_of(record))
         for site in self.view.openings("file = ? AND owner = ?", node.file, node.id):
             if site.kind is Openness.TRIGGER:
                 reason = f"a request for some {site.within}: {site.reason}"
@@ -309,7 +297,7 @@ class GapFinder:
                 yield gap(GapKind.UNRESOLVED, site.file, site.line, f"{subject}: {site.reason}")
         for edge in self.view.out_of(node.id, EdgeKind.CALLS) if self.stale else ():
             if (file := self.view.node(edge.target).file) in self.stale:
-                yield gap(GapKind.UNREAD, file, None, _STALE)
+                yield gap(GapKind.UNREAD, file, None, STALE)
 
     def hiding_fields_used(self, node: Node) -> Iterator[Gap]:
         for site in self.view.openings("file = ? AND owner = ? AND kind = 'field'", node.file, node.id):
@@ -321,10 +309,12 @@ class GapFinder:
         alike = Counter(record.reason for record in records if record.coverage == Coverage.SYNTACTIC)
         for record in records:
             if record.coverage != Coverage.SYNTACTIC or alike[record.reason] in range(1, _MANY):
-                yield gap(GapKind.UNREAD, record.path, None, _state(record))
+                yield gap(GapKind.UNREAD, record.path, None, state_of(record))
             elif number := alike.pop(record.reason, 0):
-                yield gap(GapKind.UNREAD, record.path, None, f"{_state(record)}; and so are {number - 1:,} more files")
-        yield from (gap(GapKind.UNREAD, path, None, _STALE) for path in stale)
+                yield gap(
+                    GapKind.UNREAD, record.path, None, f"{state_of(record)}; and so are {number - 1:,} more files"
+                )
+        yield from (gap(GapKind.UNREAD, path, None, STALE) for path in stale)
 
     def unknown_languages(self, holds: Callable[[str, str], bool]) -> Iterator[Gap]:
         """`holds` says whether a folder and a language are in scope. Nearly every project has a shell script."""
@@ -350,10 +340,6 @@ def _kinds(calls_only: bool) -> tuple[EdgeKind, ...]:
 
 def _implicit(node: Node) -> Gap:
     return gap(GapKind.IMPLICIT, node.file, node.start_line, f"{node.qualname}: {reasons.sentence(node.implicit)}")
-
-
-def _state(record: FileRecord) -> str:
-    return f"{record.coverage}: {record.reason}"
 
 
 def concerns(view: View, node: Node, callers: bool) -> tuple[str, set[str], set[str]]:

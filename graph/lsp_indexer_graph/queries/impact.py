@@ -182,8 +182,9 @@ def path(view: View, drift: Drift | None, source: Node, target: Node, limit: int
         path=[ref(node) for node in nodes],
         steps=[hop.step() for hop in steps],
     )
-    checked = searched if hops is None else [hop.target for hop in steps]
-    return answer(result, walk_gaps(view, drift, Walk({}, checked, [])), stale_count(drift), limit)
+    walks = [searched] if hops is None else [[hop.target] for hop in steps]  # a step may hide a shorter way
+    gaps = (one for walked in walks for one in walk_gaps(view, drift, Walk({}, walked, [])))
+    return answer(result, gaps, stale_count(drift), limit)
 
 
 def _shortest(view: View, source: str, target: str, kinds: tuple[EdgeKind, ...]) -> tuple[list[Hop] | None, list[str]]:
