@@ -36,6 +36,7 @@ class ServerConfig(NamedTuple):
     open_files: bool = True
     close_files: bool = False
     files_at_once: int = 4
+    divisible: bool = False
     private_workspace: bool = False
     runs_project_code: bool = False
     project_files: list[str] = []

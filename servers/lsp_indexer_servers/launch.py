@@ -30,6 +30,7 @@ class Launch:
     private: Path  # a folder of ours: its working directory, its generated settings and its log
     initialization_options: dict[str, Any]
     settings: dict[str, Any]
+    is_extra: bool = False  # another of its kind serves the same workspace, so it ends with its job
 
     @property
     def log(self) -> Path:
@@ -44,11 +45,12 @@ def prepare(
     scratch: Path,
     values: Mapping[str, str | list[str]],
     env: Mapping[str, str],
+    copy: int = 0,
 ) -> Launch:
     """Fill in a server's description for one workspace, and write the files that it asks for under `scratch`."""
     own_env = {key: value for key, value in env.items() if os.environ.get(key) != value}
     key = hashlib.sha256(json.dumps([str(root), values, own_env], sort_keys=True).encode()).hexdigest()[:10]
-    private = scratch / f"{config.name}-{key}"
+    private = scratch / (f"{config.name}-{key}" + f"-{copy}" * bool(copy))
     (private / "tmp").mkdir(parents=True, exist_ok=True)
     places = {"root": str(root), "root_uri": uris.to_uri(str(root)), "private": str(private)}
     places["apart"] = str(cache_dir() / "workspaces" / private.name)  # Eclipse refuses a folder within the project
@@ -72,4 +74,5 @@ def prepare(
         private=private,
         initialization_options=expand(config.initialization_options, known),
         settings=expand(config.settings, known),
+        is_extra=bool(copy),
     )

@@ -52,7 +52,7 @@ class Pool:
         async def one(slots: asyncio.Semaphore, launch: Launch, job: AnyJob) -> None:
             async with slots:
                 await self._supervisor(launch).run(job)
-                if not self._keep or len(self._running) > max(self._size, 4):
+                if launch.is_extra or not self._keep or len(self._running) > max(self._size, 4):
                     await self._running.pop(launch.private).stop()
 
         async def every() -> None:

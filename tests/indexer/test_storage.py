@@ -19,7 +19,7 @@ def project(root):
     return root
 
 
-@pytest.mark.parametrize("name", ["queries.sqlite", "scans.bin", "hashes.json"])
+@pytest.mark.parametrize("name", ["queries.sqlite", "scans.bin", "hashes.json", "solved-python.bin"])
 @pytest.mark.parametrize(
     "damage",
     [
@@ -31,11 +31,13 @@ def project(root):
     ids=["deleted", "junk", "cut", "overwritten"],
 )
 def test_a_damaged_cache_is_rebuilt_silently(project, name, damage, capsys):
+    lsp_indexer.index(projects.write(project, {"page.js": "run();\n"}))
     before = projects.graph_path(project).read_bytes()
     projects.write(project / ".lsp-indexer", {name: damage((project / ".lsp-indexer" / name).read_bytes())})
 
     assert ids(lsp_indexer.Index(project).callers("f3").result["callers"]) == ["m4.py::f4"]
-    lsp_indexer.index(project)
+    lsp_indexer.index(projects.write(project, {"page.js": ""}))
+    lsp_indexer.index(projects.write(project, {"page.js": "run();\n"}))
     assert projects.graph_path(project).read_bytes() == before and capsys.readouterr() == ("", "")
 
 

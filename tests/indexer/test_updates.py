@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 import lsp_indexer
-from lsp_indexer.pipeline import indexer
+from lsp_indexer.harvest import jobs
+from lsp_indexer.pipeline import indexer, language_run
 from lsp_indexer.pipeline.request import make_request
 from lsp_indexer.project.state import State
 from support import edits, faults, projects, samples
@@ -241,3 +242,25 @@ def test_many_small_go_modules_share_a_server(root):
         projects.write(root, {f"m{number}/go.mod": f"module m{number}\n\ngo 1.22\n", f"m{number}/main.go": main})
     lsp_indexer.index(root, precise=True)
     assert len(projects.extracted(root)) == 6 and len(list(root.glob(".lsp-indexer/servers/gopls-*"))) == 1
+
+
+def test_a_language_that_was_not_edited_is_not_solved_again(root, monkeypatch):
+    lsp_indexer.index(projects.write(root, STALE), precise=True, servers=["ty"])
+    solved, solve = [], language_run.solve
+
+    def noting(program, *rest, **named):
+        solved.extend(program.units)
+        return solve(program, *rest, **named)
+
+    monkeypatch.setattr(language_run, "solve", noting)
+    lsp_indexer.update(projects.write(root, {"z.ts": STALE["z.ts"] + "f();\n"}))
+    assert sorted(solved) == ["x.ts", "y.ts", "z.ts"]
+    assert_equals_full_build(root, ["ty"])
+
+
+def test_a_large_job_is_shared_among_copies_of_pyright(root, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(jobs, "_PROCESSES", ((0, 2),))
+        lsp_indexer.index(projects.write(root, samples.CHAIN), precise=True)
+    assert len(list(root.glob(".lsp-indexer/servers/pyright-*"))) == 2
+    assert_equals_full_build(root)

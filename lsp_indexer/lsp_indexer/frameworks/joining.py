@@ -75,7 +75,9 @@ def _merge(records: dict[str, FileRecord], surface: Surface) -> None:
         records[path] = record._replace(
             symbols=(*(symbols if path in marked else record.symbols), *entries[path]),
             edges=tuple(sorted(_distinct(record.edges, edges[path]))),
-            open_sites=tuple(sorted({*record.open_sites, *surface.open_sites[path]}, key=lambda s: (s.line, s))),
+            open_sites=tuple(
+                sorted({*record.open_sites, *surface.open_sites.get(path, ())}, key=lambda s: (s.line, s))
+            ),
         )
 
 

@@ -136,7 +136,8 @@ class Asker:
             if isinstance(harvest, OutlineHarvest):
                 jobs.append((job.launch, self._census(job, harvest, paths, replies, partial(advance, key))))
             else:
-                jobs.append((job.launch, self._questions(job, harvest, paths, replies, partial(advance, key))))
+                whole = self._questions(job, harvest, paths, replies, partial(advance, key))
+                jobs += [(one.launch, whole._replace(questions=one.questions)) for one in job.shares(whole.questions)]
         for key, count in total.items():
             self._progress.step(*key, 0, count)
         if jobs:

@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.errors import IndexerError
@@ -18,6 +20,7 @@ from lsp_indexer_servers.config import ServerConfig
 from lsp_indexer_servers.errors import SetupError
 from lsp_indexer_servers.install import Installed
 from lsp_indexer_servers.launch import Launch
+from lsp_indexer_servers.questions import Question
 
 from .. import languages
 from ..languages.base import Project, Workspace
@@ -29,6 +32,13 @@ from ..project.settings import Settings, nearest
 from ..scan.text import digest
 from .memory import Asked
 from .versions import engine_version
+
+_PROCESSES = ((80_000, 4), (4_000, 2), (0, 1))  # from so many sites on, so many
+
+
+class Share(NamedTuple):
+    launch: Launch
+    questions: list[Question]
 
 
 def named(names: Iterable[str], known: Mapping[str, ServerConfig]) -> list[ServerConfig]:
@@ -79,9 +89,27 @@ class ServerJob:
         except SetupError as error:
             self.problem = error
         else:
-            self.launch = launch.prepare(
-                self.server, installed, root=self.workspace.root, scratch=scratch, values=values, env=env
+            self._launching = partial(
+                launch.prepare,
+                self.server,
+                installed,
+                root=self.workspace.root,
+                scratch=scratch,
+                values=values,
+                env=env,
             )
+            self.launch = self._launching()
+
+    def shares(self, questions: list[Question]) -> list[Share]:
+        """Runs of neighbouring files, each for a process of its own. Their number never depends on the machine."""
+        assert self.launch
+        sizes = [len(question.spots) + 1 for question in questions]
+        total = sum(sizes)
+        count = next(count for least, count in _PROCESSES if total >= least) if self.server.divisible else 1
+        runs: dict[int, list[Question]] = defaultdict(list)
+        for question, before in zip(questions, accumulate(sizes, initial=0), strict=False):
+            runs[before * count // total].append(question)
+        return [Share(self._launching(copy=number) if number else self.launch, run) for number, run in runs.items()]
 
 
 def projects_of(tree: Tree, settings: Settings) -> dict[str, Project]:

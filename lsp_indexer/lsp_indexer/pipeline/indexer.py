@@ -31,6 +31,7 @@ from .lock import writing
 from .meta import describe
 from .request import Request, RunResult
 from .scanning import Scanner
+from .solved import shelf_for
 from .survey import Survey, survey_of
 
 _Runs = dict[str, LanguageRun]
@@ -203,8 +204,11 @@ class Indexer:
     ) -> Graph:
         started = time.monotonic()
         pages = templates.read(survey.tree, survey.hashes)
-        records = {record.path: record for run in runs.values() for record in run.records(pages, keep=self._warm)}
-        records = joining.joined(records, [run.surface for run in runs.values()], pages)
+        linked = {}
+        for group, run in runs.items():
+            shelf = shelf_for(self.state.solved(group), survey, group, unindexed[group], full=request.full)
+            linked |= {record.path: record for record in run.records(pages, shelf, keep=self._warm)}
+        records = joining.joined(linked, [run.surface for run in runs.values()], pages)
         self._link_seconds = time.monotonic() - started
         harvests, expected = [run.harvest for run in runs.values()], survey.expected()
         as_expected = all(who[:3] == expected.get(p, ())[:3] for h in harvests for p, who in h.asked.items())

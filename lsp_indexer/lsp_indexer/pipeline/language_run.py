@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import EXTERNAL, Confidence, Coverage, FileRecord, Openness
@@ -26,6 +28,8 @@ from ..link.outlines import link_outlines
 from ..link.takers import takers
 from ..project.source_text import words
 from ..scan.facts import Scan
+from ..scan.text import digest
+from .solved import Shelf, Solved
 
 
 def language_run(group: str, project: Project, scans: dict[str, Scan]) -> LanguageRun:
@@ -51,21 +55,31 @@ class ScannedRun:
         self.linked: list[FileRecord] = []  # until one of its files is linked again
         self._settled: set[str] = set()
 
-    def records(self, templates: list[Template], *, keep: bool) -> Iterable[FileRecord]:
+    def records(self, templates: list[Template], shelf: Shelf | None, *, keep: bool) -> Iterable[FileRecord]:
         """With `keep`, the harvest stays ready for `relink`, and the records for a run that changes nothing here."""
-        self.linked = self.linked or list(self._records(templates, keep=keep))
+        if not self.linked:
+            self._settled, anew = self.harvest.settle(keep=keep), partial(self._solve, templates)
+            self.linked, self.surface, self.takers = shelf.through(self._answers(), anew) if shelf else anew()
         return self.linked
 
-    def _records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
+    def _answers(self) -> str:
+        """A digest of how the asking went."""
         harvest = self.harvest
-        self._settled = harvest.settle(keep=keep)
+        files = [
+            (path, scan.sha256, harvest.asked.get(path), harvest.failures.get(path), harvest.excuses.get(path))
+            for path, scan in harvest.scans.items()
+        ]
+        answers = [memory.encode(unit, Asked(), {}) for unit in harvest.units.values()]
+        return digest(json.dumps([files, answers, sorted(self._settled)]).encode())
+
+    def _solve(self, templates: list[Template]) -> Solved:
+        harvest = self.harvest
         program = harvest.program(harvest.units)
         spelt = members_asked(harvest.name, templates, harvest.scans.values() if program.renders_templates else ())
         solution = solve(program, self._unread(), spelt=spelt)
-        for unit, linked in Linker(solution).link_all():
-            yield self._record(unit, linked)
-        self.surface, self.takers = surface_of(solution), takers(solution) if program.followed else {}
-        yield from (_skipped(scan) for scan in harvest.scans.values() if scan.skipped)
+        records = [self._record(unit, linked) for unit, linked in Linker(solution).link_all()]
+        records += (_skipped(scan) for scan in harvest.scans.values() if scan.skipped)
+        return Solved(records, surface_of(solution), takers(solution) if program.followed else {})
 
     def _unread(self) -> dict[str, frozenset[str]]:
         scans = self.harvest.scans.values()
@@ -130,7 +144,7 @@ class OutlineRun:
         self.surface = Surface()
         self.takers: Takers = {}
 
-    def records(self, templates: list[Template], *, keep: bool) -> Iterator[FileRecord]:
+    def records(self, templates: list[Template], shelf: Shelf | None, *, keep: bool) -> Iterator[FileRecord]:
         yield from (_skipped(scan) for scan in self.harvest.scans.values() if scan.skipped)
         if self.harvest.outlines:
             for record in link_outlines(self.harvest.project.tree, self.harvest.units, self.harvest.outlines):

@@ -6,14 +6,12 @@ import io
 import marshal
 import os
 import pickle
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lsp_indexer_graph import files
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import language_group
 
@@ -24,6 +22,7 @@ from ..scan.facts import Scan
 from ..scan.reader import allow_deep_recursion
 from . import scan_workers
 from .scan_workers import Order
+from .sealed import Sealed
 from .survey import Survey
 
 _BYTES_PER_WORKER = 400_000  # less is scanned before a process would have started
@@ -50,7 +49,7 @@ class _OnlyFacts(pickle.Unpickler):
 class Scanner:
     def __init__(self, store: Path) -> None:
         allow_deep_recursion()
-        self._store = store
+        self._store = Sealed(store, engine_version())
         self._scans: dict[str, Scan] = {}
         self._stored: Stored | None = None
         self._unsaved = False
@@ -118,17 +117,9 @@ class Scanner:
             self._stored = {}
 
     def read(self) -> Stored:
-        with suppress(OSError, ValueError, EOFError, TypeError):
-            data = memoryview(self._store.read_bytes())
-            if data[:24] == _seal(data[24:]):
-                return dict(marshal.loads(data[24:]))
+        with suppress(ValueError, EOFError, TypeError):
+            return dict(marshal.loads(self._store.read() or b""))
         return {}
 
     def write(self, stored: Stored) -> None:
-        data = marshal.dumps(stored)
-        with suppress(OSError), files.replacing(self._store) as temporary, temporary.open("wb") as out:
-            out.writelines((_seal(data), data))
-
-
-def _seal(data: bytes | memoryview) -> bytes:
-    return f"{engine_version()}{zlib.crc32(data):012x}".encode()
+        self._store.write(marshal.dumps(stored))

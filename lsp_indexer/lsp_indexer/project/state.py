@@ -59,6 +59,15 @@ class State:
         if self.folder.is_symlink():
             raise IndexerError("unsafe_path", f"{self.folder} is a symlink, which could lead anywhere.", "Remove it.")
 
+    def solved(self, language: str) -> Path:
+        return self.folder / f"solved-{language}.bin"
+
+    def lend_caches(self, other: State) -> None:
+        """Those that hold for the same files in any folder."""
+        for path in (self.scans, *self.folder.glob(self.solved("*").name)):
+            with suppress(OSError):
+                shutil.copyfile(path, other.folder / path.name)
+
     def writable(self) -> State:
         """For a run. An index that cannot be written is first copied to where it can."""
         if _is_read_only(self.root) and self.folder == self.root / STATE and self.has_graph():

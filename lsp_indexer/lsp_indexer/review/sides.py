@@ -144,8 +144,7 @@ class _Builder:
         from ..pipeline.indexer import Indexer
 
         state.folder.mkdir()
-        with suppress(OSError):
-            shutil.copyfile(self.state.scans, state.scans)
+        self.state.lend_caches(state)
         request = replace(self.request, seed=seed, precise=precise, original=self.today)
         with closing(Indexer(state, self.progress)) as indexer:
             indexer.run(replace(request, meta={"mode": self._meta.get("mode", "")}))
