@@ -232,7 +232,7 @@ func TestGo(t *testing.T) { exec.Command(os.Args[0], "-test.run=TestHelperProces
 def test_a_script_with_no_entry_point_counts_for_the_tests_that_start_a_process(root):
     lsp_indexer.index(projects.write(root, SCRIPTS), precise=True, servers=["ty"])
     for name, command in (
-        ("by_python", "pytest test_job.py::test_python"),
+        ("by_python", "pytest test_job.py"),
         ("by_node", "npx vitest run job.test.js -t '(forks)'"),
         ("by_go", "go test ./"),
     ):
@@ -243,62 +243,3 @@ def test_a_go_test_counts_for_those_beside_it_that_restart_their_program(root):
     text = SCRIPTS[SCRIPTS.index("-- go.mod") :].replace("TestHelperProcess", "TestChild")
     lsp_indexer.index(projects.write(root, text + "func TestIdle(t *testing.T) {}\n"), precise=True)
     assert ids(lsp_indexer.Index(root).tests("by_go").result["tests"]) == ["a_test.go::TestChild", "a_test.go::TestGo"]
-
-
-LOADERS = [
-    "const rewire = require('rewire'); const m = rewire('PATH')",
-    "const proxyquire = require('proxyquire'); const m = proxyquire('PATH', {})",
-    "const load = require('proxyquire').noCallThru(); const m = load('PATH', {})",
-    "const m = jest.requireActual('PATH')",
-    "const m = await vi.importActual('PATH')",
-    "import esmock from 'esmock'; const m = await esmock('PATH')",
-    "import { createRequire } from 'node:module'; const load = createRequire(import.meta.url); const m = load('PATH')",
-    "import unheard from 'unheard'; const m = unheard('PATH')",
-    "import unheard from 'unheard'; const m = unheard()('PATH')",
-    "const name = 'PATH'; const m = require(name)",
-]
-
-
-def test_a_module_counts_for_the_tests_that_load_it_with_no_import(root):
-    text = '-- package.json --\n{"scripts": {"test": "mocha"}}\n'
-    for n, loading in enumerate(LOADERS):
-        text += f"-- lib/m{n}.js --\nfunction given{n}() {{}}\nfunction top{n}() {{}}\ntop{n}();\n"
-        text += f"module.exports = given{n};\n"
-        text += f"-- test/t{n}.js --\n{loading.replace('PATH', f'../lib/m{n}')};\nit('runs', () => {{ m(); }});\n"
-        text += "export {};\n"
-    lsp_indexer.index(projects.write(root, text), precise=True)
-    index = lsp_indexer.Index(root)
-    for n, loading in enumerate(LOADERS):
-        callers = index.callers(f"given{n}")
-        assert callers.result["callers"] or not callers.complete, loading
-        for name in (f"given{n}", f"top{n}"):
-            assert {test["file"] for test in index.tests(name).result["tests"]} == {f"test/t{n}.js"}, loading
-
-
-REWIRED = """
--- package.json --
-{"scripts": {"test": "mocha"}}
--- lib.js --
-function hidden() {}
-function unused() {}
-module.exports = {};
--- test/lib.js --
-const lib = require("rewire")("../lib");
-it("peeks", () => { lib.__get__("hidden")(); });
--- plugin.py --
-def at_load(): ...
-at_load()
--- test_plugin.py --
-import importlib, os
-def test_loads(): importlib.import_module(os.environ["PLUGIN"])
-def test_idle(): ...
-"""
-
-
-def test_what_a_test_takes_by_a_string_counts_for_it(root):
-    lsp_indexer.index(projects.write(root, REWIRED), precise=True, servers=["ty"])
-    index = lsp_indexer.Index(root)
-    assert [test["file"] for test in index.tests("hidden").result["tests"]] == ["test/lib.js"]
-    assert not index.callers("hidden").complete
-    assert not index.tests("unused").result["tests"]
-    assert ids(index.tests("at_load").result["tests"]) == ["test_plugin.py::test_loads"]

@@ -52,7 +52,7 @@ def needs_of_change(sides: Sides, selector: Selector) -> Needs:
         sought += [re.escape(name)] if language else _spellings(path)
         if language:
             needs.forced.append(_of_language(selector, language, why))
-            needs.seeds.extend(selector.leads.loading.outsiders)
+            needs.seeds.extend(selector.leads.outsiders.of_any_language)
     needs.seeds.extend(_spelling(sides, selector, sought) if sought else ())
     # These are often an extension or a script of a program in another language, and no edge crosses to that.
     tested = {language_group(head.files[path].language) for path in selector.cases.by_file}
@@ -72,9 +72,11 @@ def standing(selector: Selector, changed: list[str]) -> Iterator[Forced]:
             for text in rule.run:
                 named = [member for node in nodes_like(view, text) for member in members(view, node)]
                 yield Forced(why, named) if named else Forced(f"{why}, whose `{text}` matches nothing")
-    for suite in dict.fromkeys(cases.suites.values()):
-        if suite.has_unlisted and any(path.endswith((".py", ".txt")) or _PROSE.search(path) for path in changed):
-            yield Forced("doctests, which are not listed", _cases_in(selector, cases.files_of(suite)), [suite])
+    if any(path.endswith((".py", ".txt")) or _PROSE.search(path) for path in changed):
+        why = "doctests, which are not listed"
+        yield Forced(why, _cases_in(selector, selector.leads.outsiders.doctest_runners))
+        for suite in (suite for suite in dict.fromkeys(cases.suites.values()) if suite.has_unlisted):
+            yield Forced(why, _cases_in(selector, cases.files_of(suite)), [suite])
 
 
 def _applies(rule: PathRule, path: str) -> bool:

@@ -42,6 +42,7 @@ class Leads:
         self._escaped: dict[str, bool] = {}
         self._hubs = Hubs()
         self.loading = Loading(view, cases, self._hubs)
+        self.outsiders = self.loading.outsiders
         self._known: dict[Place, list[Lead]] = {}
 
     def of(self, place: Place) -> list[Lead]:
@@ -177,16 +178,16 @@ class Leads:
 
     def _from_entry(self, entry: Node) -> Iterator[Lead]:
         if entry.entry is EntryKind.COMMAND and entry.implicit and self.loading.is_plainly_loaded(entry):
-            yield from ((self.loading.programs, Why.PROGRAMS), (entry.file, Why.IMPORTS))
+            yield from ((self.outsiders.programs, Why.PROGRAMS), (entry.file, Why.IMPORTS))
         elif entry.implicit or entry.entry in _FOR_ANY_TEST:
             yield EVERYTHING, Why.FRAMEWORKS
         elif entry.entry in (EntryKind.MAIN, EntryKind.COMMAND):
-            yield self.loading.programs, Why.PROGRAMS
+            yield self.outsiders.programs, Why.PROGRAMS
             yield from [(entry.file, Why.IMPORTS)] * (entry.name == "init")
             if entry.file in self.loading.guards:  # a loader can give the module any name
                 yield self.loading.takers_of(self.view.node(entry.file)), Why.PROGRAMS
         elif entry.entry in (EntryKind.ROUTE, EntryKind.PAGE):
-            yield self.loading.browsers, Why.BROWSERS
+            yield self.outsiders.browsers, Why.BROWSERS
             yield from [(self.loading.followers, Why.REDIRECTS)] * entry.name.startswith(("GET ", "ANY "))
 
     def _is_loose(self, node: Node, parent: Node) -> bool:
@@ -208,7 +209,7 @@ class Leads:
             yield node.file, Why.FIXTURES
         if node.language == "go":  # a test of its package may run it in a copy of their program
             is_meant = re.search("Helper|Process", node.name)
-            yield self.loading.programs if is_meant else self.loading.restarters(node.file), Why.PROGRAMS
+            yield self.outsiders.programs if is_meant else self.outsiders.restarters(node.file), Why.PROGRAMS
         if parent.kind != NodeKind.CLASS and node.file not in self.cases.by_file:  # other files run these tests
             yield from ((parent.id, Why.IMPORTS), (node.file, Why.IMPORTS))
         if parent.kind == NodeKind.CLASS:  # a subclass runs what it inherits, under its own name
@@ -228,8 +229,10 @@ class Leads:
                     yield edge.source
 
     def _from_unseen_callers(self, node: Node, parent: Node) -> Iterator[Lead]:
-        if reasons.code(node.implicit) == reasons.ENTRY or (node.name == "main" and node.language == "go"):
-            yield self.loading.programs, Why.PROGRAMS
+        if reasons.code(node.implicit) == reasons.ENTRY and node.language == "python":
+            yield EVERYTHING, Why.FRAMEWORKS  # it is a plug-in, of a program that the tests may run or be run by
+        elif reasons.code(node.implicit) == reasons.ENTRY or (node.name == "main" and node.language == "go"):
+            yield self.outsiders.programs, Why.PROGRAMS
         elif serves_module(node):
             return
         elif reasons.code(node.escapes) == reasons.STRING and node.implicit in ("", reasons.GENERATOR):

@@ -6,34 +6,37 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from .. import reasons
 from ..model import TEMPLATES, EdgeKind, language_group
-from ..suites import Runner
 from ..takers import ANY_MODULE, Takers, followers_in, takers_in
 from ..view import Node, View
 from .cases import Cases
 from .hubs import EVERYTHING, Hub, Hubs, Lead, Place, Why
+from .outsiders import Outsiders
 
-_STARTS = re.compile(
-    r"subprocess\.|runpy\.|pexpect\.|os\.(system|popen|exec|spawn)|asyncio\.create_sub|os/exec\.|child_process|execa"
-    r"|tinyexec|cross-spawn|worker_threads\.Worker|cluster\.|vm\.|builtins\.exec$"
-)
-_BROWSERS = re.compile(r"@?(playwright|puppeteer|cypress|selenium|splinter|webdriver)|github\.com/(chromedp|go-rod)")
 _LOADED_BY_PLACE = ("conftest.py", "__init__.py")
-_IN_BROWSERS = (Runner.PLAYWRIGHT, Runner.CYPRESS)
+
+
+def _packages_around(path: str) -> list[str]:
+    return [f"{path[: found.start()]}/__init__.py" for found in re.finditer("/", path)]
 
 
 class Loading:
     def __init__(self, view: View, cases: Cases, hubs: Hubs) -> None:
         self.view, self.cases, self._hubs = view, cases, hubs
-        self._users_of = cache(self._all_users_of)
+        self.outsiders = Outsiders(view, cases, hubs)
 
     def from_file(self, file: Node) -> Iterator[Lead]:
         yield from ((edge.source, Why.IMPORTS) for edge in self.view.into(file.id, EdgeKind.IMPORTS, EdgeKind.CALLS))
         yield from ((place, Why.IMPORTS) for place in self._direct_takers(file))
-        if file.language in TEMPLATES and not self.view.into(file.id, EdgeKind.CALLS):
+        for package in _packages_around(file.id) if file.language == "python" else ():  # a library may walk it
+            yield (
+                self._hubs.to_all((Why.IMPORTS, "takers", package), partial(self._taking, package, "python")),
+                Why.IMPORTS,
+            )
+        if file.id in self._plug_ins or (file.language in TEMPLATES and not self.view.into(file.id, EdgeKind.CALLS)):
             yield EVERYTHING, Why.FRAMEWORKS
         folder = posixpath.dirname(file.id)
         if file.name in _LOADED_BY_PLACE:
@@ -45,9 +48,9 @@ class Loading:
             if re.search(r"\.config\.|setup", file.name, re.IGNORECASE):  # as by settings that we could not read
                 yield from ((path, Why.RUNNER_FILE) for path in self._script_tests)
             if self._is_script(file) and not self.view.files[file.id].test:
-                yield self.browsers, Why.BROWSERS  # a page may start with it
+                yield self.outsiders.browsers, Why.BROWSERS  # a page may start with it
         if file.language != "go" and file.language not in TEMPLATES and self._is_script(file):
-            yield self.programs, Why.PROGRAMS
+            yield self.outsiders.programs, Why.PROGRAMS
         yield from ((path, Why.RUNNER_FILE) for path in self.by_runner.get(file.id, ()))
 
     def _is_script(self, file: Node) -> bool:
@@ -71,10 +74,6 @@ class Loading:
             found[posixpath.dirname(path)].append(path)
         return found
 
-    @property
-    def browsers(self) -> Hub:
-        return self._hubs.to_all(Why.BROWSERS, lambda: self._drivers)
-
     @cached_property
     def _script_tests(self) -> list[str]:
         return [path for path in self.cases.by_file if language_group(self.view.files[path].language) == "typescript"]
@@ -87,17 +86,6 @@ class Loading:
             for loaded in suite.loads:
                 found[loaded].append(path)
         return found
-
-    @cached_property
-    def _drivers(self) -> list[str]:
-        """A click can lead to any route."""
-        by_runner = (path for path, suite in self.cases.suites.items() if suite.runner in _IN_BROWSERS)
-        return sorted({*by_runner, *(self.view.node(user).file for user in self._users_of(_BROWSERS))})
-
-    @property
-    def outsiders(self) -> list[str]:
-        """The code that can run a program in any language."""
-        return [*self._drivers, *self._users_of(_STARTS)]
 
     def user_at(self, file: str, line: int) -> str:
         return self.holder(file, line, (self.view.owner_at(file, line) or self.view.node(file)).id)
@@ -129,10 +117,6 @@ class Loading:
             if file in self.view.files and language_group(self.view.files[file].language) == group:
                 yield from [self.user_at(file, line)] if line else self.view.ids_in(file)
 
-    def _all_users_of(self, library: re.Pattern[str]) -> list[str]:
-        externals = (node for node in self.view.nodes("kind = 'external'") if library.match(node.qualname))
-        return [edge.source for node in externals for edge in self.view.into(node.id, EdgeKind.CALLS, EdgeKind.EXTENDS)]
-
     @cached_property
     def guards(self) -> dict[str, Node]:
         """By file, the entry point that spans its `if __name__ == "__main__":`."""
@@ -157,20 +141,6 @@ class Loading:
         )
 
     @property
-    def programs(self) -> Hub:
-        return self._hubs.to_all(Why.PROGRAMS, lambda: self._users_of(_STARTS))
-
-    def restarters(self, file: str) -> Hub:
-        """The code in the test files of a Go package that starts a process."""
-
-        def places() -> Iterator[Place]:
-            users = map(self.view.node, self._users_of(_STARTS))
-            return (one.id for one in users if one.file.endswith("_test.go") and posixpath.dirname(one.file) == folder)
-
-        folder = posixpath.dirname(file)
-        return self._hubs.to_all((Why.PROGRAMS, folder), places)
-
-    @property
     def followers(self) -> Hub:
         return self._hubs.to_all(Why.REDIRECTS, lambda: (self.user_at(*line) for line in followers_in(self.view.meta)))
 
@@ -186,13 +156,14 @@ class Loading:
         def places() -> Iterator[Place]:
             yield from self.cases.by_file.get(file.id, ())
             yield from [self.takers_of(file)] * (file.language == "python")
-            yield from [self.programs] * bool(self.view.count("nodes", "file = ? AND entry != ''", file.id))
-            yield from [EVERYTHING] * (file.id in self._plug_ins)
+            yield from [self.outsiders.programs] * bool(self.view.count("nodes", "file = ? AND entry != ''", file.id))
             yield from (self._to_loaders(place) for place, _ in self.from_file(file))
 
         return self._hubs.to_all((Why.IMPORTS, "loaders", file.id), places)
 
     def _to_loaders(self, place: Place) -> Place:
+        if place is EVERYTHING:
+            return place
         if isinstance(place, Hub):
             return self._hubs.to_all(("loaders", place), lambda: (self._to_loaders(one) for one, _ in place.leads()))
         return (self.loaders_of(self.view.node(place)) if place in self.view.files else None) or place
@@ -200,7 +171,10 @@ class Loading:
     @cached_property
     def _plug_ins(self) -> set[str]:
         """A manifest names these for some other program to load."""
-        return {node.file for node in self.view.nodes("implicit GLOB ?", f"{reasons.ENTRY}:*") if not node.entry}
+        return {
+            node.file
+            for node in self.view.nodes("language = 'python' AND entry = '' AND implicit GLOB ?", f"{reasons.ENTRY}:*")
+        }
 
     @cached_property
     def _framed(self) -> set[str]:

@@ -37,6 +37,14 @@ class Given(NamedTuple):
     expr: Expr
 
 
+class Naming(NamedTuple):
+    """A place that names a module with no import, and so may have it loaded."""
+
+    position: int
+    unit: Unit
+    escapes: bool = True  # and what loads it may use all that it exports
+
+
 class Start(NamedTuple):
     kind: EntryKind
     name: str
@@ -228,6 +236,9 @@ class Program(Classes):
             if not u.scan.test
         }
         return [unit for unit in units if unit not in named and not unit.scan.test]
+
+    def modules_named(self, unit: Unit) -> Iterator[Naming]:
+        return iter(())
 
     def imported_units(self, unit: Unit, module: str, member: str) -> list[Unit]:
         modules = (meaning for meaning in self.module(unit, module) if isinstance(meaning, Module))

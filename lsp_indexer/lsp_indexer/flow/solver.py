@@ -23,7 +23,7 @@ from .names import Unit, definitions
 from .network import Bound, Crowd, Exit, Network, Reach, Value, Var
 from .outside import Outside
 from .overrides import Overrides
-from .program import Objects, Program
+from .program import Naming, Objects, Program
 from .properties import Properties
 from .protocols import Protocols
 from .stores import Stores
@@ -152,6 +152,9 @@ class Solution:
                 escape(own, Reach.LOST, frames.exit_at(symbol, Way.RETURNED))
             else:
                 escape(frames.open(symbol).result, Reach.LOST, frames.exit_at(symbol, Way.RETURNED))
+        for unit, naming in (pair for pair in self.namings if pair[1].escapes):
+            meanings = (*program.module_of(naming.unit), *program.whole_module(naming.unit))
+            escape(frames.values(meanings), Reach.LOST, Exit(unit.scan.path, naming.position, Way.BY_PATH))
         named: dict[str, Exit] = {}
         for path, names in sorted(unread.items()):
             named |= {name: Exit(path, 0, Way.UNREAD) for name in program.names.intersection(names) - named.keys()}
@@ -165,6 +168,10 @@ class Solution:
                 escape(frames.of(symbol).result if is_function(symbol) else frames.value(symbol), Reach.LOST, None)
                 if is_function(symbol):
                     frames.open(symbol)
+
+    @cached_property
+    def namings(self) -> list[tuple[Unit, Naming]]:
+        return [(unit, naming) for unit in self.files for naming in self.program.modules_named(unit)]
 
     def _not_made(self, value: Value, into: Var) -> None:
         """A framework's own object, such as a group of commands, has entry points of its own."""

@@ -27,6 +27,8 @@ def takers(solution: Solution) -> Takers:
     for load in (load for load in solution.lookups.loads if load.at.path):
         for module in _loaded(solution, load):
             found[module].add(Line(load.at.path, program.units[load.at.path].scan.line(load.at.position)))
+    for unit, naming in solution.namings:
+        found[naming.unit.scan.path].add(Line(unit.scan.path, unit.scan.line(naming.position)))
     for file in solution.files.values():
         scan = file.scan
         found[scan.path].update(Line(scan.path, scan.line(site.position)) for site in scan.uses if site.kind is CODE)

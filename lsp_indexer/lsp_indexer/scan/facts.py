@@ -105,6 +105,7 @@ class Way(StrEnum):
     UNREAD = "is named in a file that was not wholly read"
     RETURNED = "is returned to a caller that is not known"
     LOADED = "is in a module that a computed import may load"
+    BY_PATH = "is in a module that may be loaded by this path"
     BASE = "is in a class whose base is not known"
     MADE = "is one of many classes that this call may make"
     INSIDE = reasons.INSIDE
@@ -226,6 +227,15 @@ class Quote(NamedTuple):
     position: int
     owner: int
     is_name: bool
+
+
+class PathString(NamedTuple):
+    """A string that may be the path of a script, or of a folder of them. `*` stands for a computed part."""
+
+    text: str
+    position: int
+    is_sure: bool = False  # to be a path
+    is_anchored: bool = False  # it starts from its own file's folder, and not perhaps from its package's
 
 
 class Chunk(NamedTuple):
@@ -355,6 +365,7 @@ class Scan:
     strings: tuple[str, ...] = ()  # the strings in it that could be names
     quoted_code: tuple[str, ...] = ()  # the names that its strings call, or write after a dot
     quotes: list[Quote] = field(default_factory=list)
+    paths: list[PathString] = field(default_factory=list)
     main: int = NOWHERE  # where the code starts that runs only if the file is run as a program
     main_end: int = NOWHERE
     stars: list[str] = field(default_factory=list)  # modules whose every name is taken over

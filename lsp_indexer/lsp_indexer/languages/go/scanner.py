@@ -12,14 +12,18 @@ from lsp_indexer_graph.model import NodeKind, Role
 from ...scan.facts import (
     BASE,
     END,
+    NOWHERE,
+    USE,
     Def,
     Note,
     Parameter,
+    Site,
     Trait,
 )
 from ...scan.terms import (
     Defined,
     Expr,
+    Imported,
     Items,
     Name,
     Named,
@@ -32,6 +36,7 @@ from ...scan.terms import (
 from ...scan.walker import Walker, parts
 from .statements import Statements
 
+_LINK = re.compile(r"//go:linkname \w+ (\S+)\.(\w+)")
 _TEST = re.compile(r"(Test|Benchmark|Example|Fuzz)($|[^a-z])")
 _SYNONYMS = {"interface{}": "any", "uint8": "byte", "int32": "rune"}
 
@@ -56,6 +61,9 @@ class GoScanner(Statements):
                     self.scan.extra["build"] = constraint[1]
             elif child.type == "comment" and self.text(child).startswith("//go:embed "):
                 self._embed(child)
+            elif child.type == "comment" and (link := _LINK.match(self.text(child))):
+                taken = Imported(link[1], link[2])
+                self.scan.uses.append(Site(USE, link[2], self.start(child), NOWHERE, taken, Note.STRING))
             else:
                 self.visit(child)
 

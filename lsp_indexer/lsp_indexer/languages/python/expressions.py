@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-import ast
 import re
-from collections.abc import Iterable
-from itertools import zip_longest
 
 from tree_sitter import Node
 
 from ...scan.facts import (
     NOWHERE,
     SPREAD_KEYWORDS,
-    USE,
     Note,
-    Scan,
-    Site,
     Trait,
     Way,
 )
 from ...scan.terms import (
     FALSE,
     NOTHING,
-    PLAIN_STRING,
     SLICE,
     TRUE,
     Attr,
     ClassOf,
-    Composed,
     Entry,
     Expr,
     Fields,
@@ -46,10 +38,10 @@ from ...scan.terms import (
     Table,
     Typed,
     either,
-    exact,
     string,
 )
 from ...scan.walker import Walker, parts
+from .strings import Strings, filled
 
 OPERATORS = {
     "+": "add", "-": "sub", "*": "mul", "@": "matmul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow",
@@ -64,33 +56,10 @@ _TYPE_ARGUMENT = {"isinstance": 1, "issubclass": 1, "cast": 0, "super": 0, "rais
 _SPECIAL = frozenset(
     "super globals locals vars format cast import_module exec eval getfixturevalue usefixtures".split()
 )
-_DOTTED = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)[.:]([A-Za-z_]\w*)")
-_HOLE = re.compile(r"%\(?\w*\)?[sdr]|\{[^}]*\}")
-_CODE = re.compile(rb"(?<=\.)[A-Za-z_]\w*|\b[A-Za-z_]\w*(?=\()")
 _FIELD = re.compile(r"\{\w*([.\[][^}:!]*)")  # in a format, a member or an item of an argument
-_PATTERN_DEPTH = 8
 
 
-def _filled(template: Expr, args: tuple[Expr, ...], named: dict[str, Expr]) -> list[str | Expr]:
-    """The pieces of what `%` or `format` makes."""
-    written = template.pieces if isinstance(template, Composed) else (getattr(template, "text", None),)
-    if len(written) != 1 or not isinstance(text := written[0], str) or not text:
-        return [None]
-    pieces: list[str | Expr] = []
-    for number, (before, hole) in enumerate(zip_longest(_HOLE.split(text), _HOLE.findall(text))):
-        key = re.sub(r"[!:].*|\W", "", hole) if hole and hole[0] == "{" else "" if hole and "(" not in hole else "?"
-        index = int(key) if key.isdecimal() else len(args) if key else number
-        pieces += [before, args[index] if index < len(args) else named.get(key)] if hole else [before]
-    return pieces
-
-
-class Expressions(Walker):
-    def __init__(self, scan: Scan) -> None:
-        super().__init__(scan)
-        self.statement: Node | None = None  # the expression that is the statement being visited, such as a docstring
-        self.strings: list[str] = []
-        self.quoted_code: set[bytes] = set()
-
+class Expressions(Strings):
     def assign(self, target: Node, value: Expr, statement: Node) -> None:
         raise NotImplementedError
 
@@ -160,7 +129,7 @@ class Expressions(Walker):
             self._read_by_format(node, path)
         if name == "format" and (template := self.pattern(node)) != "*":
             site = self.scan.calls[-1]
-            return self.composed(template, _filled(site.receiver, site.args, dict(site.keywords)), node)
+            return self.composed(template, filled(site.receiver, site.args, dict(site.keywords)), node)
         if not args:
             return None
         if name == "cast" and len(args) == 2 and self.origin(written).startswith("typing"):
@@ -191,28 +160,6 @@ class Expressions(Walker):
             return Fields(Here())
         names = self.scan.scopes[self.scope].bindings
         return Table(tuple(Entry(string(name), Name(self.scope, name, self.start(node))) for name in names))
-
-    def constant(self, node: Node | None) -> str | None:
-        """The text of a plain string."""
-        if node is None or node.type != "string" or any(c.type == "interpolation" for c in node.named_children):
-            return None
-        return self.source[node.children[0].end_byte : node.children[-1].start_byte].decode("utf-8", "replace")
-
-    def pattern(self, node: Node | None, depth: int = 0) -> str:
-        """What is known of a computed string, with `*` for the rest."""
-        if node is None or depth > _PATTERN_DEPTH or node.end_byte - node.start_byte > 300:
-            return "*"
-        if node.type == "string":
-            return "".join("*" if c.type == "interpolation" else self.text(c) for c in node.named_children[1:-1])
-        if node.type == "binary_operator":
-            operator, left = self.text(node.child_by_field_name("operator")), node.child_by_field_name("left")
-            if operator == "+":
-                return self.pattern(left, depth + 1) + self.pattern(node.child_by_field_name("right"), depth + 1)
-            return _HOLE.sub("*", self.pattern(left, depth + 1)) if operator == "%" else "*"
-        function = node.child_by_field_name("function") if node.type == "call" else None
-        if function is not None and self.text(function.child_by_field_name("attribute")) == "format":
-            return _HOLE.sub("*", self.pattern(function.child_by_field_name("object"), depth + 1))
-        return "*"
 
     def subscript(self, node: Node, method: str, stored: tuple[Expr, ...] = ()) -> Expr:
         value, keys = node.child_by_field_name("value"), node.children_by_field_name("subscript")
@@ -249,64 +196,12 @@ class Expressions(Walker):
     def on_union_type(self, node: Node) -> Expr:
         return either([self.visit(child) for child in parts(node)])
 
-    def on_string(self, node: Node) -> Expr:
-        inner = node.named_children[1:-1]
-        holes = {child.id: self.visit(child) for child in inner if child.type == "interpolation"}
-        if node == self.statement:
-            return PLAIN_STRING
-        if node.end_byte - node.start_byte > 4:
-            self.quoted_code.update(_CODE.findall(self.source, node.start_byte + 1, node.end_byte))
-        if holes:
-            pieces = (holes[child.id] if child.id in holes else self.text(child) for child in inner)
-            return self.composed(self.pattern(node), pieces, node)
-        text = self.source[inner[0].start_byte : inner[-1].end_byte].decode("utf-8", "replace") if inner else ""
-        self.quote(text, node)
-        if not text or len(text) > 200:
-            return exact(text)
-        if self.note is Note.TYPE:
-            try:
-                return self._quoted_type(ast.parse(text.strip(), mode="eval").body, self.start(node))
-            except (SyntaxError, ValueError):
-                return None
-        if dotted := _DOTTED.fullmatch(text):
-            site = Site(USE, dotted[2], self.start(node), self.owner, Imported(dotted[1], dotted[2]), Note.STRING)
-            self.scan.uses.append(site)
-        elif text.isidentifier():
-            self.strings.append(text)
-        return exact(text)
-
-    def composed(self, pattern: str, pieces: Iterable[str | Expr], at: Node) -> Composed:
-        """`f"app.tasks.{name}"` can name anything in that module."""
-        if pattern[-2:] in (".*", ":*") and (dotted := _DOTTED.fullmatch(pattern[:-2])):
-            module = Imported(dotted[1], dotted[2])
-            self.scan.uses.append(Site(USE, dotted[2], self.start(at), self.owner, module, Note.STRING))
-        return super().composed(pattern, pieces, at)
-
-    def _quoted_type(self, node: ast.expr, position: int) -> Expr:
-        match node:
-            case ast.Name(name):
-                return self.use(Name(self.scope, name, position))
-            case ast.Attribute(base, name):
-                return self.use(Attr(self._quoted_type(base, position), name, position))
-            case ast.BinOp(left, _, right):
-                return either([self._quoted_type(left, position), self._quoted_type(right, position)])
-            case ast.Subscript(base, key):
-                keys = key.elts if isinstance(key, ast.Tuple) else [key]
-                return Index(self._quoted_type(base, position), tuple(self._quoted_type(k, position) for k in keys))
-            case ast.Constant(None):
-                return NOTHING
-        return None
-
     def on_interpolation(self, node: Node) -> Expr:
         value = self.noted(node.child_by_field_name("expression"), Note.NONE)
         conversion = self.text(node.child_by_field_name("type_conversion"))
         self.operator(value, {"!r": "__repr__", "!s": "__str__"}.get(conversion, "__format__"), node, Note.FORMAT)
         self.field(node, "format_specifier")
         return value
-
-    def on_concatenated_string(self, node: Node) -> Expr:
-        pieces = tuple(self.visit(child) for child in parts(node))
-        return Composed("*", pieces) if self.note is not Note.TYPE else None
 
     def on_integer(self, node: Node) -> Expr:
         text = self.text(node)
@@ -375,7 +270,7 @@ class Expressions(Walker):
             own, other, method = (left, right, f"__r{name}__") if isinstance(left, String) else (right, left, "__add__")
             self.operator(other if name != "mod" else own, method, operator, Note.COMPARISON, (own,))
             given = right.items if isinstance(right, Items) else (right,)
-            pieces = (left, right) if name == "add" else _filled(left, given, {}) if name == "mod" else (None,)
+            pieces = (left, right) if name == "add" else filled(left, given, {}) if name == "mod" else (None,)
             return self.composed(self.pattern(node), pieces, node)
         if isinstance(left, Nothing):
             return self.operator(right, f"__r{name}__", operator, Note.OPERATOR, (left,))

@@ -12,7 +12,7 @@ from ...flow.program import Extra, Given
 from ...scan.facts import MODULE, NOWHERE, Def, Takes
 from ...scan.terms import Attr, Element, Expr, Imported, Literal, Name, Part, Returned
 from ..base import ancestors, within
-from .modules import Modules
+from .loads import Loads
 
 _BUILT_IN = {
     "tmp_path": "pathlib.Path",
@@ -31,7 +31,7 @@ def _name(fixture: Def) -> str:
     return fixture.noted("fixture_name") or fixture.name
 
 
-class Fixtures(Modules):
+class Fixtures(Loads):
     @cached_property
     def _tables(self) -> dict[tuple[Unit, int], Table]:
         """The fixtures of each module and class, imported ones included."""

@@ -16,6 +16,7 @@ from ...scan.facts import MODULE, NOWHERE, Def, Parameter, Trait
 from ...scan.terms import Defined, Imported
 from . import constructors
 from .fixtures import Fixtures
+from .managers import setting
 from .runners import TestedProject
 
 _FALLBACKS = {
@@ -33,6 +34,7 @@ _DUCK_TYPED = frozenset(
 _FOUND_BY_NAME = re.compile(
     r"(visit|do|help|complete|http|https|test|handle|start|end|repr|save|load)_|_\w+_$|\w+_open$"
 )
+_DECLARED = reasons.coded(reasons.ENTRY, "which the project declares")
 
 
 class PythonProgram(Fixtures):
@@ -89,7 +91,12 @@ class PythonProgram(Fixtures):
             for symbol in definitions(self.denote(unit, Imported(module, name))):
                 self._scripts += [Start(EntryKind.COMMAND, one, self.home[symbol], symbol) for one in commands]
                 if not commands:
-                    self.entry_points[symbol] = reasons.coded(reasons.ENTRY, "which the project declares")
+                    self.entry_points[symbol] = _DECLARED
+        groups = (setting(table, key) for key in ("project/entry-points", "tool/poetry/plugins"))
+        for module in re.findall(r": '([\w.]+)'", str(list(groups))):  # the whole module is the plug-in
+            for other in self.imported_units(unit, module, ""):
+                own = (d for d in other.scan.defs if d.id and d.parent == NOWHERE and d.kind is not NodeKind.VARIABLE)
+                self.entry_points |= {symbol: _DECLARED for symbol in own if self.is_public(symbol.name)}
 
     def starts(self) -> Iterator[Start]:
         yield from super().starts()

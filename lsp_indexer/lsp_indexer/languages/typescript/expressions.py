@@ -32,7 +32,6 @@ from ...scan.terms import (
     Attr,
     Awaited,
     ClassOf,
-    Composed,
     Either,
     Expr,
     Here,
@@ -57,18 +56,15 @@ from ...scan.terms import (
     This,
     Typed,
     either,
-    exact,
-    string,
 )
 from ...scan.walker import parts
-from .types import Types
+from .strings import Strings
 
 WRAPPERS = ("parenthesized_expression", "non_null_expression", "as_expression", "satisfies_expression")
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 CALLED_BY_THE_RUNTIME = ("toString", "toJSON", "valueOf", "then", "next", "return", "throw", "handleEvent")
 _INVOKING = ("call", "apply", "bind")
-_CODE = re.compile(r"(?<=\.)[A-Za-z_$][\w$]*|[A-Za-z_$][\w$]*(?=\()")
-_PATTERN_DEPTH = 8
+_RUNNING = ("runInContext", "runInNewContext", "runInThisContext", "compileFunction", "Script", "eval")
 
 
 def unwrapped(node: Node | None) -> Node | None:
@@ -77,22 +73,20 @@ def unwrapped(node: Node | None) -> Node | None:
     return node
 
 
-class Expressions(Types):
+class Expressions(Strings):
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
         self.this: Expr = None
         self.arguments_of: Def | None = None  # the function whose `arguments` is in scope
-        self.quoted_code: set[str] = set()
-        self.strings: set[str] = set()
         self._plain_links: set[int] = set()  # the member accesses whose chain starts with no assertion
 
     def test_call(self, node: Node, callee: Node, arguments: list[Node]) -> tuple[Expr, ...] | None:
         raise NotImplementedError
 
-    on_comment = on_jsx_text = on_jsx_closing_element = on_property_identifier = Types.nothing
-    on_parenthesized_expression = on_non_null_expression = on_template_substitution = Types.inner
-    on_sequence_expression = on_jsx_expression = on_computed_property_name = Types.inner
-    on_null = on_undefined = Types.plain
+    on_comment = on_jsx_text = on_jsx_closing_element = on_property_identifier = Strings.nothing
+    on_parenthesized_expression = on_non_null_expression = on_template_substitution = Strings.inner
+    on_sequence_expression = on_jsx_expression = on_computed_property_name = Strings.inner
+    on_null = on_undefined = Strings.plain
 
     def on_true(self, node: Node) -> Expr:
         return TRUE if node.type == "true" else FALSE
@@ -139,19 +133,6 @@ class Expressions(Types):
         this = self.this
         return Super(this.cls, this.static) if isinstance(this, This) and self.enclosing_class else None
 
-    def on_string(self, node: Node) -> Expr:
-        if node.end_byte - node.start_byte > 200:
-            return PLAIN_STRING
-        text = self.text(node)[1:-1]
-        self.strings.update([text] * text.isidentifier())
-        self.quoted_code.update(_CODE.findall(text) if "(" in text else ())
-        return exact(text)
-
-    def on_template_string(self, node: Node) -> Expr:
-        is_short = node.end_byte - node.start_byte < 1000
-        pieces = [self.visit(p) if p.type == "template_substitution" else self.text(p) for p in parts(node)]
-        return Composed(string(self._pattern(node)).text, tuple(pieces) if is_short else (None,))
-
     def on_number(self, node: Node) -> Expr:
         text = self.text(node)
         return Number(int(text)) if len(text) == 1 else NOTHING
@@ -169,12 +150,6 @@ class Expressions(Types):
     def on_instantiation_expression(self, node: Node) -> Expr:
         return next(iter([self.visit(child) for child in parts(node)]), None)
 
-    def constant(self, node: Node | None) -> str | None:
-        if node is None or node.type not in ("string", "template_string"):
-            return None
-        plain = all(child.type != "template_substitution" for child in node.named_children)
-        return self.text(node)[1:-1] if plain else None
-
     def member(self, node: Node, stored: tuple[Expr, ...] = ()) -> Expr:
         """`a.b` or `a["b"]`, not yet recorded as a use. A computed member is read, or else given what is `stored`."""
         owner, name = node.child_by_field_name("object"), node.child_by_field_name("property")
@@ -191,16 +166,6 @@ class Expressions(Types):
         if isinstance(key, Number) and not stored:
             return Index(base, (key,))
         return self.implicit(base, "", index or node, Note.COMPUTED, (key, *stored))
-
-    def _pattern(self, node: Node | None, depth: int = 0) -> str:
-        """What is known of a computed string, with `*` for the rest."""
-        if node is None or depth > _PATTERN_DEPTH or node.end_byte - node.start_byte > 300:
-            return "*"
-        if node.type in ("string", "template_string"):
-            return "".join("*" if part.type == "template_substitution" else self.text(part) for part in parts(node))
-        if node.type == "binary_expression" and self.text(node.child_by_field_name("operator")) == "+":
-            return "".join(self._pattern(node.child_by_field_name(side), depth + 1) for side in ("left", "right"))
-        return "*"
 
     def on_member_expression(self, node: Node) -> Expr:
         inner, links = node, dict[int, Node]()
@@ -256,11 +221,14 @@ class Expressions(Types):
         result = self.call(
             callee, arguments or node, args, note=Note.NEW if node.type == "new_expression" else Note.NONE
         )
+        self.note_paths(node, callee, nodes)
         match callee:
             case Name(name="require") if args:
                 return Loaded(args[0], self.start(node))
             case Name(name="eval" | "Function"):
                 self.evaluated(node, self.constant(nodes[0]) if nodes and callee.name == "eval" else "")
+            case Attr(Name(name="vm" | "window"), name) | Name(name=name) if name in _RUNNING:
+                self.evaluated(node, "")
             case Attr(_, "__get__" | "__GetDependency__") if args:  # rewire runs the name as code in its module
                 self.quoted_code.update(re.findall(r"[\w$]+", self.constant(nodes[0]) or ""))
                 self.evaluated(node, "")
@@ -347,7 +315,7 @@ class Expressions(Types):
         if operator == "+":
             is_text = isinstance(left, String) or isinstance(right, String)
             if is_text:
-                return Composed(string(self._pattern(node)).text, (left, right))
+                return self.computed(node, (left, right))
             return Joined(either([left, right]), (left, right))
         return either([left, right]) if operator in ("||", "??") else right if operator == "&&" else NOTHING
 

@@ -11,10 +11,10 @@ from lsp_indexer_graph.model import EntryKind
 from ...flow.names import Unit, definitions
 from ...flow.program import Start
 from ...scan.facts import Def
-from .program import TypeScriptProgram
+from .loads import Loads
 
 
-class Packages(TypeScriptProgram):
+class Packages(Loads):
     def dependencies(self) -> Iterable[str]:
         return (name for folder in self.project.package_folders for name in self.project.needs(folder))
 

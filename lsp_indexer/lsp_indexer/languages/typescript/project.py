@@ -215,6 +215,11 @@ class TypeScriptProject(Project):
             yield from from_root(real, self.tree.root) if "node_modules" not in real.parts else ()
             yield from [f"{modules}/.prisma"] * (name == "@prisma/client")
 
+    @cached_property
+    def entries(self) -> set[str]:
+        """The file that an import of each package gives."""
+        return {entry for folder in self.package_folders if (entry := self._entry(folder, ""))}
+
     def _entry(self, folder: str, rest: str) -> str | None:
         package = self.package(folder)
         exports = package.get("exports")
