@@ -61,7 +61,7 @@ $("theme").onclick = () => {
   style.colorScheme = dark ? "light" : "dark";
 };
 followPointers($("graph"));
-const symbols = nodes.filter((node) => node.path && !["file", "field", "entry"].includes(node.kind)).length;
+const symbols = nodes.filter(isSymbol).length;
 $("summary").textContent = `${count(files.length, "file")} · ${count(symbols, "symbol")} · ${share(files)} of sites accounted for`;
 $("notice").textContent = notices();
 $("notice").hidden = !$("notice").textContent;

@@ -39,6 +39,8 @@ function gapRow({ file, line, reason, text }) {
   return html("div", { class: "gap" }, html("b", {}, at(file, line)), ` ${reason}`, text && html("code", {}, text));
 }
 
+const isSymbol = (node) => node.path && !["file", "field", "entry"].includes(node.kind);
+
 // Each kind with its number, open or folded. `command` lists those that the page lacks.
 function gapsByKind({ totals, kept }, command) {
   const kinds = grouped(kept, (gap) => gap.kind);

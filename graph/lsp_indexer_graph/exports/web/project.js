@@ -23,7 +23,7 @@ function part(prefix, name, inside) {
     html("summary", { style: `--share: ${(100 * some.length) / most}%` }, html("b", {}, number(some.length)), `→ ${other}`),
     paged([...grouped(some, (call) => call.node)].sort((a, b) => b[1].length - a[1].length), ([node, its]) => row(node, count(its.length, "caller")), 8));
   return html("div", { class: "tile" }, link(state, { class: "name" }, name),
-    html("small", {}, count(inside.filter((node) => node.kind !== "file").length, "symbol")),
+    html("small", {}, count(inside.filter(isSymbol).length, "symbol")),
     paged(others.sort((a, b) => b[1].length - a[1].length), between, 5));
 }
 

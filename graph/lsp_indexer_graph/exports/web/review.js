@@ -64,7 +64,8 @@ function heading() {
     review.gates.map((gate) => html("p", {}, badge(gate.passed ? "passed" : "failed"), `${gate.name}: ${gate.detail}`)),
     html("details", {}, html("summary", {}, "What the risk is made of"),
       review.risk_factors.map((one) => html("small", {}, `${one.points} of ${one.most} for ${one.name}: ${one.detail}`))),
-    !complete && html("div", { class: "verdict open", id: "review-gaps" }, `Not complete: ${count(total, "gap")} could hide more`,
+    !complete && html("details", { class: "verdict open", id: "review-gaps", open: total <= 4 ? "" : undefined },
+      html("summary", {}, `Not complete: ${count(total, "gap")} could hide more`),
       gapsByKind({ totals, kept: listed }, ""), listed.length < total && html("small", {}, `Only the first ${number(listed.length)} are on this page.`)));
 }
 
