@@ -191,3 +191,38 @@ def test_a_library_outside_the_root_can_import_another(root):
     lsp_indexer.index(root, precise=True, servers=["pyright"])
 
     assert ("a.py", "external::python::inner.Client.send", "2") in projects.extracted(root)
+
+
+SCRIPTS = """
+-- lib.py --
+def by_python(): ...
+-- lib.js --
+exports.byNode = function () {};
+-- bin/tool --
+#!/usr/bin/env python3
+import sys, lib
+def run_a(): lib.by_python()
+globals()["run_" + sys.argv[1]]()
+-- bin/www --
+#!/usr/bin/env node
+require("../lib").byNode();
+-- bin/wrapper --
+#!/bin/sh
+exec python tool
+-- static/page.js --
+function clicked() {}
+"""
+
+
+def test_a_script_with_no_ending_is_read_by_its_first_line(root):
+    projects.commit(projects.write(root, SCRIPTS))
+    lsp_indexer.index(root, precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    assert projects.states(root).keys() == {"lib.py", "lib.js", "bin/tool", "bin/www", "static/page.js"}
+    assert projects.ids(index.callers("by_python").result["callers"]) == ["bin/tool::run_a"]
+    assert projects.ids(index.callers("byNode").result["callers"]) == ["bin/www"]
+    assert (run := index.callers("run_a")).result["callers"] or not run.complete
+    assert not index.callers("clicked").complete  # a page's `onclick` can name it
+    lsp_indexer.update(projects.write(root, {"lib.py": "def by_python(needed): ...\n"}))
+    review = projects.ask(root, "review")["result"]
+    assert projects.ids(review["broken_callers"]) == ["bin/tool::run_a"] and review["changed_total"] == 1

@@ -131,3 +131,27 @@ def test_a_declared_plug_in_counts_for_every_test_and_any_code_for_the_doctests(
     lsp_indexer.index(projects.write(root, PLUG_IN), precise=True, servers=["ty"])
     assert lsp_indexer.Index(root).tests("hook").result["whole_suite"]
     assert ids(lsp_indexer.Index(root).tests("shown").result["tests"]) == ["test_docs.py"]
+
+
+@pytest.mark.parametrize(
+    ("script", "file"),
+    [("ava", "test.js"), ("tape checks/*.js", "checks/one.js"), ("cucumber-js", "features/steps/one.js")],
+)
+def test_the_test_script_runs_the_files_of_a_runner_that_is_not_known(root, script, file):
+    files = {
+        "package.json": f'{{"scripts": {{"test": "{script}"}}}}',
+        "lib.js": "exports.used = function () {};\n",
+        file: f"require('runner').step('x', () => require('{'../' * file.count('/') or './'}lib').used());\n",
+        "a.feature": "",
+    }
+    lsp_indexer.index(projects.write(root, files))
+    answer = lsp_indexer.Index(root).tests("used")
+    assert [command["command"] for command in answer.result["commands"]] == ["npm run test"]
+    assert any("gherkin" in gap["reason"] for gap in answer.gaps)
+
+
+def test_prose_that_only_a_bundlers_settings_spell_selects_nothing(root):
+    files = {"package.json": '{"scripts": {"test": "jest"}}', "a.test.js": "it('a', () => {});\n", "docs/a.md": ""}
+    projects.commit(projects.write(root, files | {"build.config.js": "module.exports = { copy: './docs' };\n"}))
+    lsp_indexer.index(root, precise=True)
+    assert projects.ask(projects.write(root, {"docs/a.md": "new"}), "tests")["result"]["tests"] == []

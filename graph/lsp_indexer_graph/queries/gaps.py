@@ -317,11 +317,11 @@ class GapFinder:
         yield from (gap(GapKind.UNREAD, path, None, STALE) for path in stale)
 
     def unknown_languages(self, holds: Callable[[str, str], bool]) -> Iterator[Gap]:
-        """`holds` says whether a folder and a language are in scope. Nearly every project has a shell script."""
+        """`holds` says whether a folder and a language are in scope. Shell scripts and Gherkin name no symbol."""
         yield from self.absent(None).gaps
         for language, folders in self.view.unread.items():
             number = sum(count for folder, count in folders.items() if holds(folder, language))
-            if number and language != "shell":
+            if number and language not in ("shell", "gherkin"):
                 yield gap(GapKind.UNREAD, None, None, f"{language} is not read, and has {number:,} files here")
 
 

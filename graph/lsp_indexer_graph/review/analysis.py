@@ -108,7 +108,12 @@ def _unread(selector: Selector, seeds: list[str]) -> list[Gap]:
     groups = {language_group(node.language) for node in map(view.node, seeds)}
     records = [one for one in records if language_group(one.language) in groups or _MAY_BE_TESTS.search(one.path)]
     absent = selector.finder.absent(None).gaps if seeds else ()
-    return [*selector.finder.unread(records if seeds else (), selector.finder.stale), *absent]
+    unlisted = [
+        gap(GapKind.UNREAD, None, None, f"tests in {language} are not listed, and may run this")
+        for language in ("gherkin", "robot")
+        if seeds and language in view.unread
+    ]
+    return [*selector.finder.unread(records if seeds else (), selector.finder.stale), *absent, *unlisted]
 
 
 def _narrowing(selector: Selector, file: RecordFile | None, alike: Iterable[Node] = ()) -> Narrowing | None:

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..model import TEMPLATES, language_group
@@ -106,7 +107,7 @@ def _spellings(path: str) -> list[str]:
 
 def _spelling(sides: Sides, selector: Selector, spellings: list[str]) -> Iterator[str]:
     pattern = re.compile("|".join(dict.fromkeys(spellings)), re.MULTILINE)
-    for path in sides.head.files:
+    for path in filterfalse(selector.leads.loading.is_another_tools, sides.head.files):
         lines = text.split("\n") if pattern.search(text := sides.source(path) or "") else ()
         for number, line in enumerate(lines, 1):
             if pattern.search(line) and not re.match(r"\s*(#|//(?!go:embed)|/?\*)", line):

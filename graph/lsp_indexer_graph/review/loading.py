@@ -53,6 +53,10 @@ class Loading:
             yield self.outsiders.programs, Why.PROGRAMS
         yield from ((path, Why.RUNNER_FILE) for path in self.by_runner.get(file.id, ()))
 
+    def is_another_tools(self, path: str) -> bool:
+        """Settings that no runner is known to load. The folders that they spell are for a build or a linter."""
+        return ".config." in path and self._is_script(self.view.node(path))
+
     def _is_script(self, file: Node) -> bool:
         """No import or runner loads it."""
         is_loaded = file.id in self.cases.suites or file.id in self.by_runner or file.name in _LOADED_BY_PLACE

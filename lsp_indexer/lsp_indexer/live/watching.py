@@ -69,9 +69,7 @@ def watch(
         parts = Path(os.path.relpath(path, state.root)).parts or ("",)
         name = parts[-1]
         known = (
-            file_types.language_of(name, table)
-            or file_types.manifest_of(name)
-            or file_types.may_be_template(path)
+            file_types.may_be_input("/".join(parts), table)
             or name in (settings.FILE, ".gitignore")
             or name.endswith(".json")
         )

@@ -47,5 +47,5 @@ def shelf_for(path: Path, survey: Survey, group: str, unindexed: Digests, *, ful
     tree = survey.tree
     others = {file for file, language in tree.sources.items() if language_group(language) != group}
     hashes = survey.hashes | dict.fromkeys(others.difference(tree.manifests), "")
-    inputs = digest(json.dumps([survey.conditions, hashes, unindexed]).encode())
+    inputs = digest(json.dumps([survey.setup, hashes, unindexed]).encode())
     return Shelf(path, inputs, not full) if others else None

@@ -23,7 +23,14 @@ class Survey(NamedTuple):
     hashes: dict[str, str]
     projects: dict[str, Project]
     work: list[ServerJob]
-    conditions: str  # a digest of all but the sources that decides the graph
+    setup: str  # a digest of our code, the flags, the settings and the servers
+
+    @property
+    def conditions(self) -> str:
+        """A digest of all but the sources that decides the graph."""
+        tree = self.tree
+        facts = [self.setup, tree.left_out, tree.unread, sorted(tree.locks), tree.absent.counts]
+        return digest(json.dumps(facts, sort_keys=True).encode())
 
     @property
     def inputs(self) -> str:
@@ -45,7 +52,6 @@ def survey_of(root: Path, request: Request, hashes: Hashes) -> Survey:
     work = jobs.server_jobs(projects, request.settings, trust=request.trust)
     chosen = request.settings._replace(timeout=0, max_memory="", jobs=0, venv="", keep=(), waivers=(), rules=())
     chosen = chosen._replace(surroundings=None)
-    facts = [product_version(), request.precise, request.flags, chosen, tree.left_out, tree.unread, sorted(tree.locks)]
-    facts.append(tree.absent.counts)
+    facts = [product_version(), request.precise, request.flags, chosen]
     facts += [[job.asked, bool(job.problem)] for job in work]
     return Survey(tree, hashes.of(tree), projects, work, digest(json.dumps(facts, sort_keys=True).encode()))

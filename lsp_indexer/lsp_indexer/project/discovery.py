@@ -104,6 +104,8 @@ class Tree:
             status = os.lstat(self._base + path)
         except OSError:
             return  # tracked, but deleted
+        if wanted and not group and stat.S_ISREG(status.st_mode) and file_types.may_be_script(path):
+            language = file_types.language_of_script(self.text(path, 200))
         if stat.S_ISDIR(status.st_mode) and wanted and name not in NEVER_SOURCE:
             self.left_out[printable(path.rstrip("/"))] = "a submodule, worktree or repository of its own"
         elif stat.S_ISLNK(status.st_mode) and wanted and (language or os.path.isdir(self._base + path)):

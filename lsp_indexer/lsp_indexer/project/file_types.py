@@ -58,6 +58,8 @@ OTHERS = _table(
     coffeescript="coffee",
     notebook="ipynb",
     shell="sh bash ps1",
+    gherkin="feature",
+    robot="robot",
 )
 
 # These are asked about, and counted in coverage, unless the `languages` setting says otherwise. The rest are asked
@@ -76,11 +78,25 @@ _MANIFESTS = {
 }
 
 
+_SCRIPT = re.compile(r"((.*/)?(s?bin|cgi-bin|libexec|scripts?|tools?|hooks|commands)/([^/]*/)?)?[^./]+")
+_INTERPRETER = re.compile(
+    r"#!.*?\b(?:(?P<python>python[\d.]*|uv run)|(?P<typescript>tsx|ts-node|bun|deno)|(?P<javascript>node|nodejs))\s"
+)
 _OUR_PAGE = '<meta name="generator" content="lsp-indexer">'
 _TEMPLATE = re.compile(
     r".*\.(html?|xhtml|jinja2?|j2|djhtml|tmpl|tpl|gohtml|gotmpl|gotxt)|"
     r"(.*/)?(templates?|jinja2)/.*\.(txt|xml|md|rst|json|ya?ml|toml|ini|conf|cfg|csv|css|svg|sql|eml|email|mjml|tex|ics)"
 )
+
+
+def may_be_script(path: str) -> bool:
+    """Whether it has no ending, and lies where programs are kept."""
+    return _SCRIPT.fullmatch(path) is not None
+
+
+def language_of_script(head: str) -> str | None:
+    found = _INTERPRETER.match(head)
+    return found.lastgroup if found else None
 
 
 def may_be_template(path: str) -> bool:
@@ -120,6 +136,10 @@ def extensions() -> dict[str, str]:
 def language_of(path: str, table: dict[str, str]) -> str | None:
     stem, _, extension = path.rpartition(".")
     return table.get(extension) if stem else None
+
+
+def may_be_input(path: str, table: dict[str, str]) -> bool:
+    return bool(language_of(path, table) or manifest_of(path) or may_be_template(path) or may_be_script(path))
 
 
 def manifest_of(path: str) -> str | None:

@@ -61,9 +61,7 @@ def contents(today: Tree, commit: str | None) -> dict[str, bytes]:
         is_plain = fields.startswith(b"100") and not {"..", ".git", "", STATE} & set(
             path.replace("\\", "/").lower().split("/")
         )
-        is_read = (
-            file_types.language_of(path, table) or file_types.manifest_of(path) or file_types.may_be_template(path)
-        )
+        is_read = file_types.may_be_input(path, table)
         if is_plain and ":" not in path[:2] and is_read and path not in today.absent:
             blobs[path] = fields.split()[2 if commit else 1]
     data = git.must(root, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob in blobs.values()))

@@ -15,7 +15,7 @@ from tree_sitter import Node, Parser, Tree
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import FUNCTIONS, NodeKind
 
-from ..project.file_types import BYSTANDERS
+from ..project.file_types import BYSTANDERS, GRAMMARS
 from ..project.source_text import decode, words
 from . import chunks, comments, scopes
 from .facts import CALL, NOWHERE, USE, Collected, Def, Scan, Trait
@@ -61,6 +61,8 @@ def _scan(scan: Scan, language: Syntax | None, raw: bytes) -> Scan:
         scan.altered = scan.text != raw
         return scan
     language.extract(scan)
+    if is_script := "." not in scan.path.rpartition("/")[2]:  # servers go by the ending
+        scan.suffix = ".script." + next(ending for ending, name in GRAMMARS.items() if name == scan.language)
     parser = Parser(language.grammar(scan.path + scan.suffix))
     tree = _parse(parser, scan.text)
     if tree.root_node.has_error and (plainer := language.simplified(scan.text)) != scan.text:
@@ -70,7 +72,7 @@ def _scan(scan: Scan, language: Syntax | None, raw: bytes) -> Scan:
     walker.finish()
     if tree.root_node.has_error and not scan.flaw:
         scan.flaw = Cause.SYNTAX_ERROR.detailed(f"line {scan.line(walker.start(_first_error(tree.root_node)))}")
-    scan.altered = scan.text != raw or scan.sent is not None
+    scan.altered = scan.text != raw or scan.sent is not None or is_script
     scan.chokes_hierarchy = language.chokes_hierarchy(tree)
     scan.doc = scan.doc[:_DOC_CHARS]
     _sort_out_names(scan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import posixpath
 import sys
 from collections.abc import Iterable
 
@@ -23,7 +24,7 @@ _OWN_TEXTS = ("__name__", "__doc__", "__file__", "__package__")
 
 
 def _module(path: str) -> str:
-    return path.rpartition(".")[0].removesuffix("__init__").rstrip("/")
+    return posixpath.splitext(path)[0].removesuffix("__init__").rstrip("/")
 
 
 class Modules(Program):
@@ -36,7 +37,7 @@ class Modules(Program):
         self._found: dict[tuple[str, str, str], Meanings] = {}
 
     def module_units(self, module: str) -> list[Unit]:
-        names = (within(module, "__init__.py"), f"{module}.py", within(module, "__init__.pyi"), f"{module}.pyi")
+        names = (within(module, "__init__.py"), f"{module}.py", within(module, "__init__.pyi"), f"{module}.pyi", module)
         return next(([self.units[name]] for name in names if name in self.units), [])
 
     def module(self, unit: Unit, name: str) -> Meanings:

@@ -42,6 +42,9 @@ class _Argument(NamedTuple):
     number: int
 
 
+_SERVED = re.compile(r"(.*/)?(static|public|assets|www|wwwroot|js|javascripts?)/.*\.js")
+
+
 class TypeScriptProgram(Program):
     """A module is its unit."""
 
@@ -172,6 +175,12 @@ class TypeScriptProgram(Program):
                 for name in scan.scopes[MODULE].bindings:
                     found[name].append(unit)
         return found
+
+    def handed_over(self, symbol: Def) -> str:
+        unit = self.home[symbol]
+        is_global = symbol.parent == NOWHERE and unit in self._scripts.get(symbol.name, ())
+        is_for_pages = is_global and not unit.scan.test and _SERVED.fullmatch(unit.scan.path)
+        return "is a global of a plain script, which any page may use" if is_for_pages else ""
 
     def free_name(self, unit: Unit, name: str) -> Meanings:
         if name == "exports":

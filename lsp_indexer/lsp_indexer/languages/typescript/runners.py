@@ -44,6 +44,7 @@ _HABITS = {
     Runner.MOCHA: _Habits("mocha", "mocha", r"\.mocharc\.\w+", ("spec",), ("test/*",)),
     Runner.NODE: _Habits("", "node:test", "", (), ("**/test/**", "**/?(*[._-])test.*", "**/test-*")),
 }
+_FOR_ANY_RUNNER = ("{test,tests,spec}/**", "**/__tests__/**", _NAMED, "test?(s|-*).*", "features/**/{step*,support}/**")
 _NOT_ABOUT_TESTS = (
     "coverage",
     "collectCoverageFrom",
@@ -104,6 +105,8 @@ class _Setup(NamedTuple):
 
     def _taken_by(self, settings: _Settings, path: str) -> bool:
         runner, inner = self.suite.runner, path[len(settings.root) :].lstrip("/")
+        if runner is Runner.NPM:
+            return glob.globmatch(inner, [*self.paths, *_FOR_ANY_RUNNER], flags=_GLOB)
         if any(_searched(text, path) for text in settings.texts("testPathIgnorePatterns")):
             return False
         if (folders := settings.texts("testDir", "roots")) and {*map(settings.path, folders)}.isdisjoint(
@@ -143,7 +146,25 @@ class TestedProject(TypeScriptProject):
         return found
 
     def _around(self, path: str) -> list[_Setup]:
-        return [setup for folder in ancestors(path) for setup in self._setups.get(folder, ())]
+        known = [setup for folder in ancestors(path) for setup in self._setups.get(folder, ())]
+        return known or self._by_script.get(self.package_of(path), [])
+
+    @cached_property
+    def _by_script(self) -> dict[str, list[_Setup]]:
+        """For a runner that we do not know, the package's `test` script, with the paths that it is given."""
+        found: dict[str, list[_Setup]] = {}
+        for folder in self.package_folders:
+            line = scripts.get("test") if isinstance(scripts := self.package(folder).get("scripts"), dict) else None
+            if isinstance(line, str) and "no test specified" not in line:
+                paths = (
+                    word.removeprefix("./") for word in re.findall(r"[\w*./{},-]+\.(?:[cm]?[jt]sx?\b|\{\S*\})", line)
+                )
+                tests = tuple(path for path in paths if "src/" not in path or "test" in path or "spec" in path)
+                found[folder] = [_Setup(self._test_script(folder), [_Settings(folder, None)], tests)]
+        return found
+
+    def _test_script(self, folder: str) -> Suite:
+        return Suite(Runner.NPM, folder, start=(self._manager(folder), "run", "test"))
 
     def _setups_in(self, folder: str) -> Iterator[_Setup]:
         scripts = self.package(folder).get("scripts")
@@ -278,9 +299,9 @@ class TestedProject(TypeScriptProject):
             return taking.suite
         if by_name := next((s for s in around if s.suite.runner in (Runner.MOCHA, Runner.NODE) and is_named), None):
             return by_name.suite
-        if not scan.has_tests or (around and not is_named):
+        if not scan.has_tests or (any(setup.suite.runner is not Runner.NPM for setup in around) and not is_named):
             return None  # the files that import it run its tests
         folder = self.package_of(path)
         if own and not around:
             return self._setup(folder, Invocation.usual(own), []).suite
-        return Suite(Runner.NPM, folder, start=(self._manager(folder), "run", "test"))
+        return self._test_script(folder)
