@@ -25,7 +25,7 @@ def test_five_thousand_callers_come_in_bounded_pages(root):
         f"m{n}.py": "from hub import hub\n" + "".join(f"def f{i}(): hub()\n" for i in range(100)) for n in range(50)
     }
     files |= {
-        "hub.py": "def hub(): ...\n\ndef keep(x):\n    x.hub()\n    return [hub]\n",
+        "hub.py": "def hub(): ...\n\ndef guess(x): x.hub()\ndef keep(): return [hub]\n",
         "lsp-indexer.toml": 'servers = ["ty"]',
     }
     lsp_indexer.index(projects.write(root, files), precise=True)
