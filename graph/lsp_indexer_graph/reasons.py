@@ -18,6 +18,7 @@ FRAMEWORK = "framework"  # the detail is the base whose library makes instances,
 UNSEEN = "unseen"  # of an entry point
 INHERITED = "inherited"  # whatever uses a base can come by the class
 # Ways to escape that have no place of their own, and are shown at the symbol's definition.
+DECORATED = "is handed to a decorator"
 INSIDE = "is part of a value that is not followed to its end"
 CROWDED = "is one of too many values to follow"
 UNPLACED = (INSIDE, CROWDED)

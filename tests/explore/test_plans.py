@@ -199,3 +199,38 @@ Safe()._Safe__open()
     for name, place in (("Book.title", ("a.py", 6, 21)), ("__open", ("a.py", 7, 8)), ("vFocus", ("A.vue", 2, 4))):
         check = index.plan("rename", name).result["check"]
         assert [(one["file"], one["line"], one["column"]) for one in check if "derived" in one["why"]] == [place]
+
+
+LOADED = """
+-- manage.py --
+import os, library, shop.settings.base, shop.tools
+os.environ["DJANGO_SETTINGS_MODULE"] = "shop.settings.live"
+@library.task
+def nightly(): ...
+def idle(): ...
+if __name__ == "__main__": nightly()
+-- shop/settings/base.py --
+DEBUG = False
+-- shop/settings/live.py --
+from .base import *
+-- shop/tools.py --
+LIMIT = 1
+-- gunicorn.conf.py --
+def post_fork(server, worker): warm_up()
+def warm_up(): ...
+-- test_shop.py --
+import pytest
+pytestmark = pytest.mark.slow
+ROWS = 1
+-- functions/mail.js --
+export function handler() {}
+"""
+
+
+def test_a_name_that_a_loader_may_look_for_is_no_safe_deletion_and_no_complete_rename(root):
+    lsp_indexer.index(projects.write(root, LOADED), precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    for name in ("DEBUG", "post_fork", "pytestmark", "handler", "nightly"):
+        assert not index.plan("rename", name).complete and not index.plan("delete", name).result["safe"], name
+    for name in ("LIMIT", "ROWS", "idle", "warm_up"):
+        assert index.plan("rename", name).complete, name

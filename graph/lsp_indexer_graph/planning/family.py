@@ -11,6 +11,7 @@ from ..queries.gaps import GapFinder
 from ..queries.hops import related
 from ..reports import Gap, GapKind, gap
 from ..view import Node, View
+from .loaders import may_be_sought
 
 MEMBERS = (NodeKind.METHOD, NodeKind.FIELD)
 _NAMED_BY_PATH = (EntryKind.ROUTE, EntryKind.PAGE, EntryKind.MIDDLEWARE, EntryKind.EVENT)
@@ -80,6 +81,10 @@ def called_by_name(view: View, finder: GapFinder, node: Node) -> Iterator[Gap]:
         yield here("is in an interface that a library's type may fit")
     if node.kept:
         yield here(f"may be found by its name: {node.kept}")
+    elif may_be_sought(view, node):
+        yield here("may be found by its name, by whatever loads its file")
+    if (exit := reasons.exit_of(node.escapes)) and exit.file == node.file and exit.how.startswith(reasons.DECORATED):
+        yield here(f"{exit.how}, which may use its name")
     if node.test or node.role in (Role.FIXTURE, Role.HOOK, Role.CONSTRUCTOR):
         yield here("is found by its name, by the language or the test runner")
     for user in (view.node(edge.source) for edge in view.into(node.id, EdgeKind.CALLS) if edge.via is Via.HANDLER):

@@ -96,7 +96,7 @@ class Way(StrEnum):
     POINTER = "is stored through a pointer"
     TEMPLATE = "is handed to a template or a renderer"
     FRAMEWORK = "is handed to a framework"
-    DECORATED = "is handed to a decorator"
+    DECORATED = reasons.DECORATED
     LIBRARY = "is handed to a library"
     UNKNOWN_CALLEE = "is passed to a call whose target is not known"
     UNKNOWN_HOLDER = "is stored on a value that is not known"
