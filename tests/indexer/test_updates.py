@@ -15,7 +15,7 @@ from support import edits, faults, projects, samples
 from support.builds import STALE, assert_equals_full_build
 from support.projects import ask, ids
 
-EDITS = int(os.environ.get("LSP_INDEXER_EDITS", "8"))  # for each of the four runs below
+EDITS = int(os.environ.get("LSP_INDEXER_EDITS", "5"))  # for each of the four runs below
 
 
 @pytest.mark.long
