@@ -234,3 +234,24 @@ def test_a_name_that_a_loader_may_look_for_is_no_safe_deletion_and_no_complete_r
         assert not index.plan("rename", name).complete and not index.plan("delete", name).result["safe"], name
     for name in ("LIMIT", "ROWS", "idle", "warm_up"):
         assert index.plan("rename", name).complete, name
+
+
+REPLACED = """
+-- lib.py --
+def ask(): ...
+def _old(): ...
+def __getattr__(name): return globals()[f"_{name}"]
+class Walker:
+    def visit_leaf(self): ...
+    def visit(self, kind): return getattr(self, "visit_" + kind)()
+-- use.py --
+import lib
+lib.ask = print
+kept = [lib._old, lib.Walker().visit_leaf]
+"""
+
+
+def test_an_assignment_to_it_and_a_lookup_that_fits_it_leave_a_rename_incomplete(root):
+    lsp_indexer.index(projects.write(root, REPLACED), precise=True, servers=["ty"])
+    for name, place in (("ask", ("use.py", 2)), ("_old", ("lib.py", 3)), ("visit_leaf", ("lib.py", 6))):
+        assert place in [(gap["file"], gap["line"]) for gap in lsp_indexer.Index(root).plan("rename", name).gaps]

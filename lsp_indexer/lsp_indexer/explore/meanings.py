@@ -14,7 +14,7 @@ from lsp_indexer_graph.view import Node, View
 from ..flow.names import VARIABLE
 from ..harvest import memory
 from ..scan import scopes
-from ..scan.facts import CALL, MODULE, NOWHERE, Def, Note, Scan, Site
+from ..scan.facts import CALL, MODULE, NOWHERE, STORE, Def, Note, Scan, Site
 from ..scan.terms import Name
 from .spellings import Form, Spelling, Spelt, string_around
 
@@ -22,6 +22,7 @@ _USES = (EdgeKind.CALLS, EdgeKind.REFERENCES)
 _TYPES = (NodeKind.CLASS, NodeKind.INTERFACE, NodeKind.TYPE)
 _NOTED = {Note.IMPORT: "import", Note.EXPORT: "export", Note.TYPE: "type"}
 _WITH_PARAMETERS = re.compile(rb"(compile|enumerate|int|max|min|open|print|property|round|sorted|str|sum|zip)\(")
+_OWN = re.compile(r"\b(self|this|cls)\??\.$")
 DEFINITION, CALLED = "definition", "call"
 
 
@@ -204,11 +205,14 @@ class _InFile:
     def _unlisted_member(self, place: Spelling) -> Meaning:
         """The graph lists no symbol's uses of itself, and not every key of a type that is matched by its shape."""
         if not self._whole.has_members:
-            if place.form is Form.MEMBER and place.position not in self._sites:
+            site = self._sites.get(place.position)
+            if place.form is Form.MEMBER and site is None:
                 return Meaning(Verdict.CHECK, "what it means here is not known")
+            if site and site.kind is STORE and not _OWN.search(place.text[: place.column - 1]):
+                return Meaning(Verdict.CHECK, "it may replace the symbol in its module")
             is_key = self._scan.language == "go" and place.form is Form.PROPERTY and self._is_in_scope
             return Meaning(Verdict.CHECK, "it may be a field, or a value") if is_key else _OTHER
-        if re.search(r"\b(self|this|cls)\??\.$", place.text[: place.column - 1]) and self._is_near_family(place):
+        if _OWN.search(place.text[: place.column - 1]) and self._is_near_family(place):
             return Meaning(Verdict.SURE, "use")
         return Meaning(Verdict.CHECK, "it may be of a type with the same shape")
 

@@ -164,10 +164,24 @@ class Lookups:
             names = [n for n in self.program.names_like(pattern) if n in own or n in self.program.stored_names]
             self.network.flow(EMPTY if own else self.frames.unknown, result)
             self._of_ancestors(value, pattern, result, at)
+        for place in self._places(value) if names else ():  # what it finds is followed, but no line spells the name
+            at.trace.events.append(Search(pattern, place, is_called=False))
         for name in names:
             member = self.members.member(value, name)
             self.network.flow(member.var, result)
             at.trace.events += [member.trace] if member.trace else []
+
+    def _places(self, value: Value) -> list[str]:
+        if isinstance(value, ModuleValue):
+            return [unit.scan.path for unit in self.program.module_units(value.key)]
+        cls = (
+            value.symbol
+            if isinstance(value, Definition)
+            else value.cls
+            if isinstance(value, Instance | Parent)
+            else None
+        )
+        return [cls.id] if cls and cls.id else []
 
     def _of_ancestors(self, value: Value, pattern: str, result: Var, at: Call) -> None:
         """The objects that a class was given its members by at run time."""
