@@ -268,7 +268,7 @@ class View:
             return sorted(edge for kind in kinds for edge in self.into(node_id, kind) if edge.source not in known)
         query = f"SELECT origin, rowid FROM edges WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))})"
         source = self._sources.get
-        fresh = [row for origin, row in self.db.execute(query, (node_id, *kinds)) if source(origin) not in known]
+        fresh = [row for origin, row in self.db.execute(query, (node_id, *kinds)) if source(origin, "") not in known]
         return [edge for edge in self._edges_in(fresh) if edge.source not in known]
 
     def _edges_in(self, rows: list[int]) -> list[Edge]:
