@@ -2,8 +2,9 @@
 
     planned.py CHECKOUT=COMMAND...
 
-COMMAND is a shell line that compiles and tests the checkout, and passes as it is. Changes to different symbols are
-tried together, and a group that fails is halved until the guilty ones are known. It prints the table of docs/plans.md.
+COMMAND is a shell line that compiles and tests the checkout, and passes as it is. Its steps, joined by ` && `, each run
+alone from the root. Changes to different symbols are tried together, and a group that fails is halved until the guilty
+ones are known. It prints the table of docs/plans.md.
 """
 
 from __future__ import annotations
@@ -61,6 +62,14 @@ def failing(code: Path, command: str, changes: list[Change]) -> list[str]:
     return failing(code, command, changes[:half]) + failing(code, command, changes[half:])
 
 
+def broken_by(code: Path, command: str, changes: list[Change]) -> list[str]:
+    """Step by step, so that the slow tests run only on the changes that compile."""
+    names: list[str] = []
+    for step in command.split(" && "):
+        names += failing(code, step, [change for change in changes if change.name not in names])
+    return names
+
+
 def word_for_word(code: Path, node: Node) -> Change:
     """In the files of the symbol's own ending."""
     found = git(code, "grep", "-lwF", node.name, "--", f"*{Path(node.file).suffix}").split("\n")
@@ -102,8 +111,8 @@ def measure(code: Path, command: str, count: int, seed: int, *, with_words: bool
             whole = (one for one in result["edits"] if "end_line" in one or node.language == "go")
             deletions.append(Change(node.id, [], [(e["file"], e["line"], e.get("end_line", e["line"])) for e in whole]))
     ratios = [token_ratio(code, node) for node in nodes[:TASKS]]
-    broken = [failing(code, command, changes) for changes in (renames, deletions)]
-    words = len(failing(code, command, [word_for_word(code, node) for node in nodes[:count]])) if with_words else ""
+    broken = [broken_by(code, command, changes) for changes in (renames, deletions)]
+    words = len(broken_by(code, command, [word_for_word(code, node) for node in nodes[:count]])) if with_words else ""
     common.row(code.parent.name, count, len(renames), len(broken[0]), words, len(deletions), len(broken[1]))
     print(*broken[0], *broken[1], sep="\n", end="\n" * any(broken))
     return ratios
