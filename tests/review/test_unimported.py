@@ -110,6 +110,30 @@ def test_what_a_test_takes_by_a_name_or_from_a_build_counts_for_it(root):
     assert ids(index.tests("at_load").result["tests"]) == ["test_plugin.py::test_loads"]
 
 
+DOTTED = """
+-- shop/__init__.py --
+def at_load(): ...
+at_load()
+-- shop/jobs.py --
+import scheduler
+@scheduler.job
+def nightly(): ...
+-- test_jobs.py --
+import shop.jobs
+def test_runs(): shop.jobs.nightly()
+-- test_label.py --
+import orm
+def test_labels(): orm.model("shop.Tag")
+"""
+
+
+def test_a_dotted_string_loads_its_module_but_takes_no_other_member(root):
+    lsp_indexer.index(projects.write(root, DOTTED), precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    assert {test["file"] for test in index.tests("at_load").result["tests"]} == {"test_jobs.py", "test_label.py"}
+    assert {test["file"] for test in index.tests("nightly").result["tests"]} == {"test_jobs.py"}
+
+
 PLUG_IN = """
 -- pyproject.toml --
 [project.entry-points.flake8]

@@ -31,6 +31,7 @@ class Loading:
     def from_file(self, file: Node) -> Iterator[Lead]:
         yield from ((edge.source, Why.IMPORTS) for edge in self.view.into(file.id, EdgeKind.IMPORTS, EdgeKind.CALLS))
         yield from ((place, Why.IMPORTS) for place in self._direct_takers(file))
+        yield from ((place, Why.IMPORTS) for place in self._taking(file.id, language_group(file.language), whole=False))
         for package in _packages_around(file.id) if file.language == "python" else ():  # a library may walk it
             yield (
                 self._hubs.to_all((Why.IMPORTS, "takers", package), partial(self._taking, package, "python")),
@@ -116,9 +117,13 @@ class Loading:
         yield self._hubs.to_all((Why.VALUES, ANY_MODULE, group), partial(self._taking, ANY_MODULE, group))
         yield from self._taking(file.id, group)
 
-    def _taking(self, module: str, group: str) -> Iterator[Place]:
-        for file, line in (self.takers or {}).get(module, ()):
-            if file in self.view.files and language_group(self.view.files[file].language) == group:
+    def _taking(self, module: str, group: str, *, whole: bool = True) -> Iterator[Place]:
+        for file, line, is_whole in (self.takers or {}).get(module, ()):
+            if (
+                is_whole == whole
+                and file in self.view.files
+                and language_group(self.view.files[file].language) == group
+            ):
                 yield from [self.user_at(file, line)] if line else self.view.ids_in(file)
 
     @cached_property

@@ -43,6 +43,7 @@ class Naming(NamedTuple):
     position: int
     unit: Unit
     escapes: bool = True  # and what loads it may use all that it exports
+    is_whole: bool = True  # otherwise it names one member, and comes by no other
 
 
 class Start(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lsp_indexer_graph.takers import ANY_MODULE, Line, Takers
+from lsp_indexer_graph.takers import ANY_MODULE, Taker, Takers
 
 from ..flow.constraints import Constraints
 from ..flow.lookups import Load
@@ -17,23 +17,23 @@ from ..scan.terms import Here
 
 
 def takers(solution: Solution) -> Takers:
-    program, found = solution.program, defaultdict[str, set[Line]](set)
+    program, found = solution.program, defaultdict[str, set[Taker]](set)
     exits = ((var, exit.path, exit.position) for (var, _), exit in solution.network.exits.items() if exit.path)
     for var, path, position in (*exits, *(one for file in solution.files.values() for one in _candidates(file))):
         for value in var.values:
             if isinstance(value, ModuleValue) and value.reach > Reach.NONE:
                 for unit in program.module_units(value.key):
-                    found[unit.scan.path].add(Line(path, program.units[path].scan.line(position)))
+                    found[unit.scan.path].add(Taker(path, program.units[path].scan.line(position)))
     for load in (load for load in solution.lookups.loads if load.at.path):
         for module in _loaded(solution, load):
-            found[module].add(Line(load.at.path, program.units[load.at.path].scan.line(load.at.position)))
+            found[module].add(Taker(load.at.path, program.units[load.at.path].scan.line(load.at.position)))
     for unit, naming in solution.namings:
-        found[naming.unit.scan.path].add(Line(unit.scan.path, unit.scan.line(naming.position)))
+        found[naming.unit.scan.path].add(Taker(unit.scan.path, unit.scan.line(naming.position), naming.is_whole))
     for file in solution.files.values():
         scan = file.scan
-        found[scan.path].update(Line(scan.path, scan.line(site.position)) for site in scan.uses if site.kind is CODE)
+        found[scan.path].update(Taker(scan.path, scan.line(site.position)) for site in scan.uses if site.kind is CODE)
         if any(value.reach > Reach.NONE for _, var in file.evaluated(Here) for value in var.values):
-            found[scan.path].add(Line(scan.path, 0))
+            found[scan.path].add(Taker(scan.path, 0))
     return {path: sorted(lines) for path, lines in found.items() if lines}
 
 

@@ -19,7 +19,8 @@ class Loads(Modules):
         scan = unit.scan
         for site in scan.uses:
             if site.note is Note.STRING and isinstance(site.expr, Imported):
-                yield from (Naming(site.position, one, escapes=False) for one in self._start_of(unit, site.expr))
+                for one in self._start_of(unit, site.expr):
+                    yield Naming(site.position, one, escapes=False, is_whole=False)
         runs_code = any(site.kind is CODE for site in scan.uses)
         for quote in scan.quotes if runs_code or scan.test else ():
             others = self._by_ending.get(quote.text.lstrip("./"), ()) if quote.is_name else ()
