@@ -33,6 +33,31 @@ def test_random_edits(root, seed, servers):
         assert_equals_full_build(root, servers, f"edit {number}: {done}")
 
 
+RELATIVE = """
+-- email/__init__.py --
+-- email/a.py --
+def f(): ...
+-- email/deep/b.py --
+from ..a import f
+f()
+-- web/index.ts --
+export * from "./a";
+-- web/a.ts --
+export function g() {}
+-- web/deep/b.ts --
+import { g } from "..";
+g();
+"""
+
+
+@pytest.mark.parametrize("path", ["email/__init__.py", "web/index.ts"])
+def test_a_folders_own_module_counts_for_relative_imports_that_do_not_spell_it(root, path):
+    lsp_indexer.index(projects.write(root, RELATIVE), precise=True, servers=["ty"])
+    for text in (None, (root / path).read_text()):
+        lsp_indexer.update(projects.write(root, {path: text}))
+        assert_equals_full_build(root, ["ty"])
+
+
 @pytest.mark.parametrize(
     ("change", "edge"),
     [

@@ -116,6 +116,8 @@ class Invalidation:
             self.everything = True
         elif old is None or new is None:
             self._came_or_went(path)
+            # An alias or `..` can reach it without its name.
+            self.everything |= _STARS in (old or new or ()) and not self._language.named_modules
         elif old.get(_STARS) != new.get(_STARS):
             self.everything = True
         elif old.get("") == new.get(""):
@@ -137,6 +139,16 @@ class Invalidation:
         for word in _WORD.findall(" ".join([stem, *folders[-1:]] if by_folder else [stem])):
             self._modules.add(word)
             self._mark(word, "")
+        if self._language.named_modules:
+            self._resolve_anew("".join(folders[-1:]) if by_folder else stem)
+
+    def _resolve_anew(self, package: str) -> None:
+        """Relative imports do not spell their package, whose name may now mean another."""
+        for path, scan in self._scans.items():
+            for entry in scan.imports if f"/{package}/" in f"/{path}" else ():
+                if entry.module.startswith("."):
+                    self.everything |= entry.member == "*"
+                    self._mark(entry.member or "=", path)
 
     def _changes_its_type(self, name: str) -> bool:
         """Whether code can depend on this member without naming it."""

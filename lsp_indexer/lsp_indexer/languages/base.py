@@ -90,6 +90,7 @@ class Language(Syntax):
     blank_file: str = ""  # a text that stands for no file at all
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
+    named_modules: bool = False  # an import finds a file by its module's name, also a relative one
     structural_types: bool = False  # a change to any member changes the type that holds it
 
 

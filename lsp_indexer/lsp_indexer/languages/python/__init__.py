@@ -42,6 +42,7 @@ LANGUAGE = Language(
     ),
     simplified=_simplified,
     private_modules=True,
+    named_modules=True,
     sure_error="lspIndexerProbe",
     erasable=erasing.erasable,
 )
