@@ -61,6 +61,7 @@ class Client:
         self._tasks: list[asyncio.Task[None]] = []
         self._pending: dict[int, asyncio.Future[Any]] = {}
         self._serial = 0
+        self._has_read = False  # it has been asked about a file, and so may have read others from the disk
         self._last_reply = time.monotonic()
         self._diagnosed: dict[str, dict[str, Any]] = {}  # what it last pushed, by path
         # Only a server whose description asks for reports of its work is waited for.
@@ -129,8 +130,8 @@ class Client:
     def notify(self, method: str, params: Any) -> None:
         self._send(method=method, params=params)
 
-    def show(self, path: str, language_id: str, text: str) -> None:
-        """Make the server read `text` in place of the file."""
+    def show(self, path: str, language_id: str, text: str, *, is_edited: bool = False) -> None:
+        """Make the server read `text` in place of the file. With `is_edited`, the disk may have held another."""
         known, self.opened[path] = self.opened.get(path), hash(text)
         self._serial += 1
         document = {"uri": uris.to_uri(path), "version": self._serial}
@@ -138,8 +139,15 @@ class Client:
             self.notify(
                 lsp.TEXT_DOCUMENT_DID_OPEN, {"textDocument": document | {"languageId": language_id, "text": text}}
             )
-        elif known != self.opened[path]:
-            self.notify(lsp.TEXT_DOCUMENT_DID_CHANGE, {"textDocument": document, "contentChanges": [{"text": text}]})
+        # Opening a file does not make pyright drop what it inferred from the file's earlier text. A change does.
+        if known != self.opened[path] and (known is not None or (is_edited and self._has_read)):
+            self._change(path, text)
+
+    def _change(self, path: str, text: str) -> dict[str, Any]:
+        self._serial += 1
+        document = {"uri": uris.to_uri(path), "version": self._serial}
+        self.notify(lsp.TEXT_DOCUMENT_DID_CHANGE, {"textDocument": document, "contentChanges": [{"text": text}]})
+        return document
 
     def close(self, path: str) -> None:
         if self.opened.pop(path, None) is not None:
@@ -160,9 +168,7 @@ class Client:
 
     async def pushed(self, path: str, text: str) -> list[Any]:
         """The diagnostics that it pushes when an open file changes. There are none if it will not check that file."""
-        self._serial += 1
-        document = {"uri": uris.to_uri(path), "version": self._serial}
-        self.notify(lsp.TEXT_DOCUMENT_DID_CHANGE, {"textDocument": document, "contentChanges": [{"text": text}]})
+        document = self._change(path, text)
         # To answer this it must check the file, so what it has to say follows soon.
         await self.request(lsp.TEXT_DOCUMENT_HOVER, {"textDocument": document, "position": to_lsp(0)})
         began = time.monotonic()
@@ -185,6 +191,7 @@ class Client:
     async def request_all(self, method: str, requests: list[Any]) -> list[Any]:
         """Each reply is a result or a `Refusal`. What the server cancels is asked again for as long as it is busy."""
         began = asked = time.monotonic()
+        self._has_read |= method != lsp.INITIALIZE
         replies, pause = await self._send_all(method, requests), _FIRST_PAUSE
         while again := [
             n for n, reply in enumerate(replies) if isinstance(reply, Refusal) and reply.code in _ASK_AGAIN

@@ -31,7 +31,7 @@ class DiagnosticsJob(NamedTuple):
 
 async def diagnose(client: Client, job: DiagnosticsJob) -> dict[str, list[Diagnostic]]:
     for document in (*job.context, *job.documents):
-        client.show(document.path, document.language_id, document.text())
+        client.show(document.path, document.language_id, document.text(), is_edited=True)
     await client.until_ready()
     names = [uris.to_uri(document.path) for document in job.documents]
     try:

@@ -151,7 +151,7 @@ class _Run:
         harvester = Harvester(client, [other for other in self.canaries if not self.strikes[other.document.path]])
         for document in self.job.context:
             if not self.strikes[document.path] or document.path in self.left:
-                client.show(document.path, document.language_id, document.text())
+                client.show(document.path, document.language_id, document.text(), is_edited=True)
         await client.until_ready()
         self.alone = True
         for path in self.suspects:

@@ -210,6 +210,22 @@ def test_warm_servers_follow_random_edits(root, servers, monkeypatch):
         warm.close()
 
 
+def test_a_warm_server_forgets_what_it_inferred_from_a_file_that_it_read_from_disk(root):
+    state = State(projects.write(root, STALE | {"c.py": "from a import make\ndef run():\n    make().go()\n"}))
+    lsp_indexer.index(root, precise=True, servers=["pyright"])
+    request = make_request(state, {"servers": ["pyright"], "languages": []}, {}, precise=True)
+    warm = indexer.Indexer(state, lsp_indexer.Progress(), warm=True)
+    try:
+        projects.write(root, {"c.py": "from a import make\ndef run():\n    make().go(); run()\n"})
+        warm.run(request)
+        projects.write(root, {"a.py": STALE["a.py"].replace("return A", "return B")})
+        warm.run(request)
+    finally:
+        warm.close()
+    assert ("c.py::run", "a.py::B.go", "3") in projects.edges(root)
+    assert_equals_full_build(root, ["pyright"])
+
+
 def test_a_provisional_graph_shows_an_edit_to_a_body(root, monkeypatch):
     monkeypatch.setattr(indexer, "_SLOW_LINK_SECONDS", 0)
     state = State(projects.write(root, STALE))
