@@ -96,7 +96,7 @@ class Harvester:
 
 
 def _settled(question: Question, reported: list[ReportedCall]) -> dict[int, list[Location]]:
-    """A range is matched to a spot by its end, and settles it only by giving one callee of the name that is written.
+    """A range is matched to a spot by its end, and settles it only by giving callees of the name that is written.
 
     Otherwise `definition` knows more. It names the variable that is called, where hierarchy names what that may hold,
     and it gives every definition of a name that has several.
@@ -107,9 +107,7 @@ def _settled(question: Question, reported: list[ReportedCall]) -> dict[int, list
     return {
         spot.start: list(callees[spot.end])
         for spot in question.spots
-        if spot.call
-        and list(callees[spot.end].values()) == [spot.name]
-        and not any(map(question.has_namesake, callees[spot.end]))
+        if spot.call and set(callees[spot.end].values()) == {spot.name} and question.are_all(callees[spot.end])
     }
 
 

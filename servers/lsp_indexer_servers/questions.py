@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from .positions import width
@@ -52,7 +52,7 @@ class Question(NamedTuple):
     spots: list[Spot]
     canary: int | None  # a definition's own name: a healthy server always answers there
     parts: list[Span] | None  # where every call that the server knows of is wanted; None to ask only `definition`
-    has_namesake: Callable[[Location], bool]  # whether the name defined there has another definition
+    are_all: Callable[[Collection[Location]], bool]  # whether these callees of one name can be all its definitions
 
 
 class ReportedCall(NamedTuple):

@@ -103,6 +103,7 @@ def outer(box: Box):
     def inner(): box.area()
     inner()
 outer(Box())
+def overloaded(table: dict, either: dict | Box): table.get(1), "".join([]), either.pop(1)
 """
 PYTHON_CALLS = {("Box.__init__", "leaf"), ("Box.area", "leaf"), ("outer.inner", "Box.area"), ("outer", "outer.inner")}
 
@@ -123,6 +124,11 @@ def apart_from_via(root):
     edges = graph.edges(data=True)
     lines = {(a, b, e["kind"], e["confidence"], n) for a, b, e in edges for n in e.get("lines", "").split()}
     return lines, dict(graph.nodes(data="open_sites"))
+
+
+def test_the_overloads_of_a_librarys_method_need_no_second_question(root):
+    index(projects.write(root, "-- m.py --\ndef look(table: dict): return table.get(1)\n"), "pyright")
+    assert by_hierarchy(root) == {("look", "builtins.dict.get")}
 
 
 def assert_equals_full_build(root, server):

@@ -287,6 +287,10 @@ class Program(Classes):
         """The full name of a built-in that this free name surely is, so that no server need be asked."""
         return ""
 
+    def is_built_in(self, unit: Unit, expr: Expr) -> bool:
+        """Whether a name that is read surely comes with the language, so that no server need be asked."""
+        return False
+
     def is_missing(self, unit: Unit, name: str) -> bool:
         """Whether a library's name that no server knew belongs to a dependency which is not installed."""
         return not self.is_standard(name)

@@ -69,6 +69,7 @@ class Strings:
         self._active.append(term)
         found = self._atoms(unit, term, choices)
         self._active.pop()
+        self.spend(len(found) // 4)
         return list({(one.atom, id(one.choices)): one for one in found}.values()) if found[1:] else found
 
     def texts(self, found: Iterable[Found]) -> list[Found]:

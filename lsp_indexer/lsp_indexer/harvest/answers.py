@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Collection
 
 from lsp_indexer_graph.model import NodeKind, Role
 from lsp_indexer_servers.questions import Location
@@ -42,7 +43,14 @@ class AnswerReader:
         found = self._symbol_at(home, place.position) if home else None
         return self._in_source(home, found)[1] if home and found else None
 
-    def has_namesake(self, place: Location) -> bool:
+    def are_all(self, places: Collection[Location]) -> bool:
+        """Whether `definition` could add nothing to these callees of one name. Several are a library's overloads."""
+        return not any(map(self._has_namesake if len(places) == 1 else self._is_own, places))
+
+    def _is_own(self, place: Location) -> bool:
+        return self.home(place.path) is not None
+
+    def _has_namesake(self, place: Location) -> bool:
         if (home := self.home(place.path)) is None or (symbol := self._symbol_at(home, place.position)) is None:
             return False
         if home not in self._qualnames:

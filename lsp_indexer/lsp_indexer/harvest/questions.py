@@ -127,7 +127,7 @@ class SiteHarvest:
                 if site.kind is PROBE and site.note is Note.TAIL:
                     lineage = program.lineage(scan.defs[scan.defs[site.owner].holder])
                     return bool(lineage.libraries) or any(program.lineage(cls).computed for cls in lineage.order)
-                return site.kind in (BASE, PROBE) or names.is_worth_asking(site)
+                return site.kind in (BASE, PROBE) or names.is_worth_asking(unit, site)
 
             named = (
                 s
@@ -185,7 +185,7 @@ class SiteHarvest:
         )
         is_due = hierarchy and _hierarchy_for(unit.scan) is Hierarchy.ASKED
         parts = witnesses.own_parts(unit.scan, self._unwitnessed(path)) if is_due else None
-        return Question(self.document(path), spots, canary, parts, self.reader.has_namesake)
+        return Question(self.document(path), spots, canary, parts, self.reader.are_all)
 
     def _prerequisite(
         self, scan: Scan, site: Site, prerequisites: dict[str, Prerequisite | None]

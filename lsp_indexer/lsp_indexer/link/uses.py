@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lsp_indexer_graph.causes import Cause
 from lsp_indexer_graph.model import FUNCTIONS, Confidence, EdgeKind, NodeKind, Openness, Role, Via
 
-from ..flow.names import NOT_KNOWN, Library, Meanings, definitions
+from ..flow.names import NOT_KNOWN, Library, Meanings, Unit, definitions
 from ..flow.program import Program
 from ..flow.values import LibraryObject, Record, Unknown
 from ..scan.facts import BASE, STORE, USE, Def, Note, Site, Trait
@@ -34,12 +34,13 @@ class UsedNames:
         self.all.update(local for _, local in renamed)
         self.callable.update([local for name, local in renamed if name in self.callable or name == "default"])
 
-    def is_worth_asking(self, site: Site) -> bool:
+    def is_worth_asking(self, unit: Unit, site: Site) -> bool:
         if site.kind is STORE:
             return site.name in self.program.setters
         if site.kind is not USE or site.name not in self.callable or site.note in (*_NAMING, Note.STRING, Note.KEY):
             return False
-        return site.note is not Note.QUALIFIER or site.name in self.program.accessor_names or not site.member
+        may_run = site.note is not Note.QUALIFIER or site.name in self.program.accessor_names or not site.member
+        return may_run and not self.program.is_built_in(unit, site.expr)
 
 
 class UseLinker:
@@ -130,6 +131,8 @@ class UseLinker:
         else:
             may_run = site.name in self.program.accessor_names
             may_run |= site.name in self.names.callable and site.note is not Note.QUALIFIER
+            if may_run and self.program.is_built_in(self.unit, site.expr):
+                return None
         return Openness.USE if may_run else Openness.FIELD if site.name in self.names.fields else None
 
     def _key(self, site: Site) -> Resolution:

@@ -11,7 +11,7 @@ from ...flow.models import Catalogue
 from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, matching
 from ...flow.program import Program
 from ...scan.facts import MODULE
-from ...scan.terms import Imported
+from ...scan.terms import Expr, Imported
 from ..base import ancestors, within
 from .runners import TestedProject
 
@@ -142,6 +142,11 @@ class Modules(Program):
 
     def builtin(self, unit: Unit, name: str) -> str:
         return f"builtins.{name}" if name in _BUILTINS and not unit.scan.stars else ""
+
+    def is_built_in(self, unit: Unit, expr: Expr) -> bool:
+        meanings = self.denote(unit, expr) if not unit.scan.stars else ()
+        names = [meaning.name if isinstance(meaning, Library) else "" for meaning in meanings]
+        return bool(names) and all(self.is_standard(name) and name.count(".") <= 1 for name in names)
 
     def is_missing(self, unit: Unit, name: str) -> bool:
         installed = self.project.installed[self.project.home_of[unit.scan.path]]
