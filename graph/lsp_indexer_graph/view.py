@@ -125,6 +125,7 @@ class View:
         self._nodes: dict[str, Node] = {}
         self._into: _Edges = {}
         self._out_of: _Edges = {}
+        self._kept_into, self._kept_out_of = cache(self.into), cache(self.out_of)
         self._shapes: dict[str, Shapes] = {}
         self._sources: dict[int, str] = {}  # by the `origin` of edges
 
@@ -262,10 +263,13 @@ class View:
             found += edges
         return sorted(found) if kinds[1:] else found
 
+    def overrides(self, node_id: str) -> bool:
+        return bool(self._kept_out_of(node_id, EdgeKind.OVERRIDES))
+
     def into_from_new(self, node_id: str, known: Container[str], kinds: tuple[EdgeKind, ...]) -> list[Edge]:
         """For a walk, which has met most of the sources already and will not come back."""
         if self.is_kept:
-            return sorted(edge for kind in kinds for edge in self.into(node_id, kind) if edge.source not in known)
+            return [edge for edge in self._kept_into(node_id, *kinds) if edge.source not in known]
         query = f"SELECT origin, rowid FROM edges WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))})"
         source = self._sources.get
         fresh = [row for origin, row in self.db.execute(query, (node_id, *kinds)) if source(origin, "") not in known]

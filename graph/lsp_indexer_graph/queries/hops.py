@@ -74,11 +74,13 @@ def incoming(
     def edges(target: str) -> list[Edge]:
         return view.into(target, *kinds) if known is None else view.into_from_new(target, known, kinds)
 
-    bases = [base for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True) if base not in (spent or ())]
-    if spent is not None:
-        spent.update(bases)
-    virtual = [_dispatched(edge, node_id) for base in bases for edge in edges(base) if _virtual(edge)]
-    return _merged([*map(hop_of, edges(node_id)), *virtual])
+    hops = list(map(hop_of, edges(node_id)))
+    for base in related(view, node_id, EdgeKind.OVERRIDES, upward=True) if view.overrides(node_id) else ():
+        if spent is None or base not in spent:
+            hops += [_dispatched(edge, node_id) for edge in edges(base) if _virtual(edge)]
+        if spent is not None:
+            spent.add(base)
+    return _merged(hops)
 
 
 def unrecorded(node_id: str) -> list[Edge]:

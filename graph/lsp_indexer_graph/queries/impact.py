@@ -17,6 +17,10 @@ from .gaps import finder_for
 from .hops import Hop, Recorded, as_hops, incoming, unrecorded
 from .sifting import ALL, Sieve
 
+_AROUND_TESTS = (Role.HOOK, Role.SUITE)
+_SET_UP = (Role.HOOK, Role.FIXTURE)
+_DEPENDENCIES = (EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS)
+
 
 class Walk(NamedTuple):
     reached: dict[str, tuple[int, Hop]]  # by id: the depth, and the hop that got there
@@ -33,12 +37,12 @@ def members(view: View, node: Node) -> list[str]:
 
 
 def dependants(view: View, node_id: str, spent: set[str], known: Container[str]) -> Iterator[Hop]:
-    hops = incoming(view, node_id, EdgeKind.CALLS, EdgeKind.REFERENCES, EdgeKind.EXTENDS, spent=spent, known=known)
-    yield from sorted(
-        (hop for hop in hops if hop.via not in (Via.IMPORT, Via.LINK)), key=lambda hop: hop.edge != EdgeKind.CALLS
-    )
+    hops = incoming(view, node_id, *_DEPENDENCIES, spent=spent, known=known)
+    if hops:
+        hops.sort(key=lambda hop: hop.edge != EdgeKind.CALLS)
+        yield from (hop for hop in hops if hop.via not in (Via.IMPORT, Via.LINK))
     node = view.node(node_id)
-    if node.role in (Role.HOOK, Role.SUITE):  # set-up code runs for every test beside or inside it
+    if node.role in _AROUND_TESTS:  # set-up code runs for every test beside or inside it
         owner = node if node.role == Role.SUITE else view.parent(node_id)
         for test in map(view.node, members(view, owner) if owner else ()):
             if test.test and test.kind != NodeKind.FILE and test.id != node_id:
@@ -75,7 +79,9 @@ def walk(
         for current in level:
             if most and len(result.reached) > most:
                 return result
-            hops = [*dependants(view, current, spent, queued), *as_hops(recorded(current))]
+            hops = list(dependants(view, current, spent, queued))
+            if ran := recorded(current):
+                hops += as_hops(ran)
             if distance == 1:
                 hops += incoming(view, current, EdgeKind.IMPORTS)
             hops = [hop for hop in hops if hop.source not in queued]
@@ -103,10 +109,12 @@ def walk_gaps(view: View, drift: Drift | None, found: Walk) -> Iterator[Gap]:
     for node in map(view.node, found.expanded):
         # A test is an end of the walk: that a runner calls it, through decorators or not, hides nothing.
         # In a cut-down export, though, the tests around it may be missing.
-        ends = (node.test or node.role in (Role.HOOK, Role.FIXTURE)) and "cut" not in view.meta
+        ends = (node.test or node.role in _SET_UP) and "cut" not in view.meta
         if ends:
             node = node._replace(implicit="", escapes="")
-        elif reasons.code(node.implicit) == reasons.FRAMEWORK:  # the code that names the class is in the walk
+        elif (
+            node.implicit and reasons.code(node.implicit) == reasons.FRAMEWORK
+        ):  # the code that names the class is in the walk
             node = node._replace(implicit="")
         walked.append(node)
     yield from finder.hiding_any_dependant(walked)

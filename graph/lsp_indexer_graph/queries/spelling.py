@@ -21,7 +21,10 @@ class Sites(Common):
 
     def outside(self, callers: Container[str]) -> list[Gap]:
         """Without the calls that these make. A use stays, since it can hand the value to any code."""
-        return [_site_gap(site) for site in self._sites if site.kind in _USES or site.owner not in callers]
+        pairs = zip(self._sites, self.gaps, strict=True)
+        return (
+            [found for site, found in pairs if site.kind in _USES or site.owner not in callers] if self._sites else []
+        )
 
 
 class Mentions(Common):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from enum import Enum, IntEnum, auto
+from operator import attrgetter
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from ..scan.facts import Way
@@ -42,6 +43,7 @@ class Bound(NamedTuple):
 
 _SMALL = 8  # no bound is lower
 _NO_CROWDS = frozenset[Crowd]()
+_CROWD = attrgetter("crowd")
 
 
 class Value:
@@ -178,7 +180,7 @@ class Network:
             while self._escaping:
                 self.on_escape(*self._escaping.pop())
             wave, self._pending = self._pending, {}
-            pending = self._pending
+            pending, shared = self._pending, dict[Values, Values]()  # many variables grow alike
             for var, batches in wave.items():
                 new = batches[0] if len(batches) == 1 else NO_VALUES.union(*batches)
                 if var.accept is not None:
@@ -190,7 +192,8 @@ class Network:
                     new -= old
                 if (var.full or len(old) + len(new) > _SMALL) and not (new := self._bounded(var, new)):
                     continue
-                var.values = old | new if old else new
+                values = old | new if old else new
+                var.values = shared.setdefault(values, values)
                 for target in var.targets or ():
                     if target in pending:
                         pending[target].append(new)
@@ -203,11 +206,12 @@ class Network:
 
     def _bounded(self, var: Var, new: Values) -> Values:
         """A variable with too many objects or strings holds a mixture of everything, so it takes no more functions."""
-        if len(var.full) < len(self._bounds):
-            crowds = [value.crowd for values in (var.values, new) for value in values]
-            full = {crowd for crowd, bound in self._bounds.items() if crowds.count(crowd) > bound.most}
-            var.full = var.full.union(full, (Crowd.FUNCTIONS,) * (var.accept is None)) if full else var.full
-        if not (refused := frozenset([value for value in new if value.crowd in var.full])):
+        size = len(var.values) + len(new)
+        if near := [crowd for crowd, bound in self._bounds.items() if size > bound.most and crowd not in var.full]:
+            crowds = [*map(_CROWD, var.values), *map(_CROWD, new)]
+            if full := [crowd for crowd in near if crowds.count(crowd) > self._bounds[crowd].most]:
+                var.full = var.full.union(full, (Crowd.FUNCTIONS,) * (var.accept is None))
+        if not var.full or not (refused := frozenset([value for value in new if value.crowd in var.full])):
             return new
         self.crowded_out |= refused
         self._escaping.append((refused, max(Reach.LOST, var.reach)))

@@ -97,11 +97,13 @@ class Invalidation:
         self._same_members: set[str] = set()  # the dirty words that are only members which were there before
         self._language = language
         self._scans = scans
+        self._starring = [path for path, scan in scans.items() if scan.stars]
         self._stops = stops
         self._pending: list[tuple[str, str]] = []  # a word, and the one file in which it counts ("" for all)
         self._dirty: set[tuple[str, str]] = set()
         self._reshaped: set[tuple[str, int]] = set()
         self._modules: set[str] = set()
+        self._packages: set[str] = set()  # that came or went
         self.everything = False  # a star import changed, which can rebind names that no text shows
         self.stale: dict[str, set[int]] = defaultdict(set)
 
@@ -140,12 +142,12 @@ class Invalidation:
             self._modules.add(word)
             self._mark(word, "")
         if self._language.named_modules:
-            self._resolve_anew("".join(folders[-1:]) if by_folder else stem)
+            self._packages.add("".join(folders[-1:]) if by_folder else stem)
 
-    def _resolve_anew(self, package: str) -> None:
+    def _resolve_anew(self) -> None:
         """Relative imports do not spell their package, whose name may now mean another."""
         for path, scan in self._scans.items():
-            for entry in scan.imports if f"/{package}/" in f"/{path}" else ():
+            for entry in () if self._packages.isdisjoint(path.split("/")[:-1]) else scan.imports:
                 if entry.module.startswith("."):
                     self.everything |= entry.member == "*"
                     self._mark(entry.member or "=", path)
@@ -165,9 +167,8 @@ class Invalidation:
         else:  # other files reach it after a dot, or by importing it
             self._mark(name, path)
             self._mark("." + name, "")
-            for other in self._scans.values():
-                if other.stars:
-                    self._mark(name, other.path)
+            for other in self._starring:
+                self._mark(name, other)
 
     def _mark(self, word: str, path: str) -> None:
         if (word, path) not in self._dirty or word in self._same_members:
@@ -177,6 +178,7 @@ class Invalidation:
             self._pending.append((word, path))
 
     def spread(self) -> None:
+        self._resolve_anew()
         while self._pending and not self.everything:
             batch, self._pending = self._pending, []
             words: dict[str, set[str]] = defaultdict(set)

@@ -129,8 +129,14 @@ class TypeScriptProject(Project):
         return found
 
     def compiler_option(self, path: str, key: str) -> str:
-        found = self._option(config, key) if (config := self._config_of(path)) else None
-        return found[0] if found and isinstance(found[0], str) else ""
+        if (path, key) not in self._compiler_options:
+            found = self._option(config, key) if (config := self._config_of(path)) else None
+            self._compiler_options[path, key] = found[0] if found and isinstance(found[0], str) else ""
+        return self._compiler_options[path, key]
+
+    @cached_property
+    def _compiler_options(self) -> dict[tuple[str, str], str]:
+        return {}
 
     def _split(self, specifier: str) -> tuple[str, str]:
         parts = specifier.split("/")
