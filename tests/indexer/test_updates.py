@@ -277,6 +277,85 @@ def test_a_member_that_changes_spares_the_calls_of_a_librarys_namesake(root):
     assert_equals_full_build(root, ["ty"])
 
 
+def test_a_method_that_changes_spares_the_calls_of_its_namesake_in_another_file(root):
+    ours = "class Cart:\n    def add(self, item): ...\n"
+    files = {
+        "cart.py": ours,
+        "bag.py": "class Bag:\n    def add(self, item): ...\n",
+        "a.py": "import bag\ndef f():\n    bag.Bag().add(1)\n",
+    }
+    lsp_indexer.index(projects.write(root, files), precise=True, servers=["ty"])
+    done = lsp_indexer.update(projects.write(root, {"cart.py": ours.replace("item", "one")}))
+    assert done.result["asked"] == {"ty": 2}  # the two that declare it
+    assert_equals_full_build(root, ["ty"])
+
+
+def test_a_method_that_moves_to_another_class_hides_a_librarys(root):
+    classes = "class Plain:\n    {}\nclass Table(dict):\n    {}\n"
+    files = {
+        "a.py": classes.format("def pop(self): ...", "pass"),
+        "b.py": "import a\ndef f(t: a.Table):\n    t.pop()\n",
+    }
+    lsp_indexer.index(projects.write(root, files), precise=True, servers=["ty"])
+    lsp_indexer.update(projects.write(root, {"a.py": classes.format("pass", "def pop(self): ...")}))
+    assert ("b.py::f", "a.py::Table.pop", "3") in projects.edges(root)
+    assert_equals_full_build(root, ["ty"])
+
+
+STRANGERS = """
+-- tsconfig.json --
+{"compilerOptions": {"module": "preserve"}}
+-- pets.ts --
+export class Cat { speak() {} }
+export class Dog { speak() {} }
+export function make() { return new Cat(); }
+-- barrel.ts --
+export * from "./pets";
+-- user.ts --
+import { make } from "./barrel";
+make().speak();
+-- stranger.ts --
+export function make() { return { speak() {} }; }
+make().speak();
+"""
+
+
+@pytest.mark.parametrize(("path", "old", "new"), [("pets.ts", "new Cat", "new Dog"), ("barrel.ts", "*", "{ make }")])
+def test_a_module_that_does_not_import_the_change_is_not_asked_again(root, path, old, new):
+    lsp_indexer.index(projects.write(root, STRANGERS), precise=True)
+    done = lsp_indexer.update(projects.write(root, {path: (root / path).read_text().replace(old, new)}))
+    assert done.result["asked"] == {"typescript": 2}  # the edited file and user.ts
+    assert_equals_full_build(root)
+
+
+@pytest.mark.parametrize(
+    "bridge",
+    [
+        {"bridge.ts": 'import { make } from "./pets";\ndeclare global { var pet: ReturnType<typeof make> }\n'},
+        {"bridge.d.ts": 'declare const pet: ReturnType<typeof import("./pets").make>;\n'},
+        {
+            "bridge.ts": 'export declare const pet: ReturnType<typeof import("./pets").make>;\n',
+            "far.ts": 'import { pet } from "./bridge";\npet.speak();\n',
+        },
+    ],
+    ids=["global", "script", "import type"],
+)
+def test_a_change_reaches_a_module_that_has_no_plain_import_of_it(root, bridge):
+    projects.write(projects.write(root, STRANGERS), {"far.ts": "export {};\npet.speak();\n"} | bridge)
+    lsp_indexer.index(root, precise=True)
+    lsp_indexer.update(projects.write(root, {"pets.ts": (root / "pets.ts").read_text().replace("new Cat", "new Dog")}))
+    assert ("far.ts", "pets.ts::Dog.speak", "2") in projects.edges(root)
+    assert_equals_full_build(root)
+
+
+def test_a_script_that_becomes_a_module_takes_its_globals_away(root):
+    script = "function shout() {}\n"
+    projects.write(projects.write(root, STRANGERS), {"script.ts": script, "far.ts": "export {};\nshout();\n"})
+    lsp_indexer.index(root, precise=True)
+    lsp_indexer.update(projects.write(root, {"script.ts": 'import { make } from "./pets";\n' + script}))
+    assert_equals_full_build(root)
+
+
 def test_many_small_go_modules_share_a_server(root):
     main = "package main\n\ntype T struct{}\n\nfunc (T) M() {}\nfunc main() { T{}.M() }\n"
     for number in range(6):

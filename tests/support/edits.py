@@ -133,7 +133,10 @@ export function main() {
   ambient();
 }
 """,
-    "ts/globals.ts": "function «ambient¦unrelated»() {}\n",
+    "ts/globals.ts": '«¦import { shared } from "./middle";\n¦export {};\n»function «ambient¦unrelated»() {}\n',
+    "ts/world.ts": 'import type { «Cat¦Dog as Cat» } from "./pets";\n«declare global¦declare namespace local» { var stray: Cat }\n',
+    "ts/typed.ts": 'export declare const kept: ReturnType<typeof import("./«middle¦other»").«fetch¦make»>;\n',
+    "ts/far.ts": 'import { kept } from "./typed";\nexport function far() {\n  kept.speak();\n  stray.speak();\n}\n',
 }
 _CHOICE = re.compile("«(.*?)»", re.DOTALL)
 

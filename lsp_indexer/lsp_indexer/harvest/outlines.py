@@ -29,7 +29,9 @@ class OutlineHarvest:
         self.earlier: Mapping[str, FileRecord] = {}
         self._sources = digest(json.dumps({path: scan.sha256 for path, scan in scans.items()}).encode())
 
-    def recall(self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None) -> None:
+    def recall(
+        self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None, *, sees_all: bool
+    ) -> None:
         """The last answers hold only if no file of the language has changed."""
         self.earlier = earlier
         asked = {path: self._who_answered(earlier.get(path)) for path in self.units}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from ..scan.facts import BASE, CALL, MODULE, NOWHERE, PROBE, Note, Scan, Site, T
 from ..scan.terms import Attr, Imported, Name, Result
 from . import invalidation, memory, witnesses
 from .answers import AnswerReader
+from .audience import Audiences
 from .foreign import ForeignNames
 from .memory import Asked, Hierarchy, Memory
 
@@ -32,16 +33,20 @@ class FileAnswers(NamedTuple):
     hierarchy: Hierarchy
 
 
-def _library_calls(memories: Mapping[str, Memory | None], scan: Scan) -> Counter[tuple[int, str]]:
-    """By chunk and name, the calls that the server took for a library's."""
+def _callees(memories: Mapping[str, Memory | None], scan: Scan) -> invalidation.Callees:
+    """For the calls that the server took for a function of the very name that is called. A library has no home."""
     known, names = memories.get(scan.path), {site.position: site.name for site in scan.calls}
-    answers, found = known.answers if known else {}, Counter[tuple[int, str]]()
+    answers, found = known.answers if known else {}, defaultdict[tuple[int, str], list[frozenset[str]]](list)
     for index, spots in scan.spots.items():
         for number, (_, *targets) in answers.get(scan.chunks[index].key, {}).items():
             name = names.get(spots[number]) if number < len(spots) else None
-            if name and targets and all(one.startswith(EXTERNAL) and one.endswith(f".{name}") for one in targets):
-                found[index, name] += 1
+            if name and targets and all(one.endswith(f".{name}") for one in targets):
+                found[index, name].append(frozenset(map(invalidation.home, _files_of(targets))))
     return found
+
+
+def _files_of(targets: Iterable[str]) -> set[str]:
+    return {target.partition("::")[0] for target in targets if not target.startswith(EXTERNAL)}
 
 
 def _hierarchy_for(scan: Scan) -> Hierarchy:
@@ -61,19 +66,27 @@ class SiteHarvest:
         self._wanted: dict[str, dict[int, Site]] = {}
         self._answers: dict[SiteAnswer, SiteAnswer] = {}  # so that equal answers are one object
         self._stops = invalidation.never_returning(scans.values())
-        self.shapes = {path: invalidation.shapes_of(unit.scan, self._stops) for path, unit in self.units.items()}
+        self.shapes = {
+            path: invalidation.shapes_of(unit.scan, language, self._stops) for path, unit in self.units.items()
+        }
 
     @property
     def is_followed(self) -> bool:
         return self.language.walker.follows_values
 
-    def recall(self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None) -> None:
-        """Take over the answers that still hold. `expected` says who must have given them, if that matters."""
+    def recall(
+        self, earlier: Mapping[str, FileRecord], expected: Mapping[str, Asked] | None, *, sees_all: bool
+    ) -> None:
+        """Take over the answers that still hold. `expected` says who must have given them, if that matters.
+
+        Without `sees_all`, the server also reads code that is not indexed, which can lead from any file to any other.
+        """
         memories = {path: memory.decode(record.facts) for path, record in earlier.items()}
         if not any(known and known.asked.server for known in memories.values()):
             return
         scans = {path: unit.scan for path, unit in self.units.items()}
-        changes = invalidation.Invalidation(self.language, scans, self._stops, cache(partial(_library_calls, memories)))
+        audiences, callees = self._audiences(memories, sees_all), cache(partial(_callees, memories))
+        changes = invalidation.Invalidation(self.language, scans, self._stops, audiences, callees)
         for path in earlier.keys() | self.units.keys():
             known, scan = memories.get(path), self.scans.get(path)
             edited = path not in earlier or scan is None or earlier[path].sha256 != scan.sha256
@@ -89,6 +102,20 @@ class SiteHarvest:
                 if not edited or self._is_asked_alike(unit.scan, known.asked):
                     self.asked[path] = known.asked
                     self._restore(unit, known, changes.stale.get(path, set()), ids, edited=edited)
+
+    def _audiences(self, memories: Mapping[str, Memory | None], sees_all: bool) -> Audiences:
+        is_ambient = self.language.is_ambient
+        unread = (scan for scan in self.scans.values() if scan.skipped and scan.language != "javascript")
+        if is_ambient is None or not sees_all or any(unread):
+            return Audiences(list(self.units), lambda _: None, lambda _: True)
+
+        def imported(path: str) -> set[str] | None:
+            """Where the server's answers led counts too, in case it resolves an import in another way than we do."""
+            paths, known = self.project.imported(self.scans[path]), memories.get(path)
+            answers = (answer for found in known.answers.values() for answer in found.values()) if known else ()
+            return None if paths is None else _files_of({one for answer in answers for one in answer[1:]}).union(paths)
+
+        return Audiences(list(self.units), imported, cache(lambda path: is_ambient(self.scans[path])))
 
     def _is_asked_alike(self, scan: Scan, before: Asked) -> bool:
         return before.hierarchy is Hierarchy.UNUSED or before.hierarchy is _hierarchy_for(scan)
@@ -244,7 +271,11 @@ class SiteHarvest:
         """Take a new scan of one file, if it declares just what the old one did."""
         path, known = scan.path, memory.decode(record.facts)
         same = {d.id for d in scan.defs if d.id} == {symbol.id for symbol in record.symbols if not symbol.entry}
-        if known is None or not same or invalidation.shapes_of(scan, self._stops) != self.shapes.get(path):
+        if (
+            known is None
+            or not same
+            or invalidation.shapes_of(scan, self.language, self._stops) != self.shapes.get(path)
+        ):
             return False
         if not self._is_asked_alike(scan, known.asked):
             return False

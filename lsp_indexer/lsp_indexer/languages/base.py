@@ -58,6 +58,10 @@ class Project:
         """The paths, from the root and with no ending, at which a server looks for what is not indexed."""
         return ()
 
+    def imported(self, scan: Scan) -> Iterable[str] | None:
+        """The indexed files from which a server takes a file's imports, or None if they may be any."""
+        return None
+
     def environments(self) -> list[Environment]:
         return []
 
@@ -91,6 +95,8 @@ class Language(Syntax):
     traced_by_name: bool = True  # an edit changes an answer only through a name that it declares
     private_modules: bool = False  # another file reaches a top-level name only after a dot or by importing it
     named_modules: bool = False  # an import finds a file by its module's name, also a relative one
+    # Whether what a file declares is seen with no import. With None, any file's may be.
+    is_ambient: Callable[[Scan], bool] | None = None
     structural_types: bool = False  # a change to any member changes the type that holds it
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -117,9 +117,11 @@ class Indexer:
         earlier = request.seed or stored
         self._start_servers(request, survey, earlier)
         scans = self._scan(request, survey)
-        runs = self._recall(request, survey, scans, earlier, moved.keys(), kept)
         places = {g: unindexed.places(p.sought(map(scans.__getitem__, p.files))) for g, p in survey.projects.items()}
         digests = {group: unindexed.digests(group, sought) for group, sought in places.items()}
+        runs = {group: kept.get(group) or language_run(group, p, scans) for group, p in survey.projects.items()}
+        for group in runs.keys() - kept.keys() - moved.keys():  # no answer holds where unindexed code has moved
+            self._recall(request, survey, runs[group], earlier, digests[group])
         tally = self._ask(request, survey, runs, self._allowed(request, survey, scans, runs, earlier))
         return RunResult(self._link(request, survey, runs, tally, digests), tally)
 
@@ -158,21 +160,13 @@ class Indexer:
         return scans
 
     def _recall(
-        self,
-        request: Request,
-        survey: Survey,
-        scans: dict[str, Scan],
-        earlier: Graph | None,
-        moved: Container[str],
-        kept: _Runs,
-    ) -> _Runs:
-        """Take over the earlier answers that still hold. None does in a language whose unindexed code has `moved`."""
-        runs = {group: kept.get(group) or language_run(group, p, scans) for group, p in survey.projects.items()}
-        for group, run in (pair for pair in runs.items() if pair[0] not in kept):
-            files = earlier.files.items() if earlier and group not in moved else ()
-            records = {p: r for p, r in files if language_group(r.language) == group and r.language not in TEMPLATES}
-            run.harvest.recall(records, None if request.trust_seed else survey.expected())
-        return runs
+        self, request: Request, survey: Survey, run: LanguageRun, earlier: Graph | None, unindexed: Digests
+    ) -> None:
+        """Take over the earlier answers that still hold."""
+        files, group = earlier.files.items() if earlier else (), run.harvest.name
+        records = {p: r for p, r in files if language_group(r.language) == group and r.language not in TEMPLATES}
+        sees_all = not any(digest for place, digest in unindexed.items() if not place.endswith(".json"))
+        run.harvest.recall(records, None if request.trust_seed else survey.expected(), sees_all=sees_all)
 
     def _allowed(
         self, request: Request, survey: Survey, scans: dict[str, Scan], runs: _Runs, earlier: Graph | None

@@ -9,7 +9,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 
 from ..base import Language
-from . import chains, erasing, vue
+from . import chains, erasing, visibility, vue
 from .components import VueProgram
 from .runners import TestedProject
 from .scanner import TypeScriptScanner
@@ -56,6 +56,7 @@ LANGUAGE = Language(
     simplified=_simplified,
     extract=vue.extract,
     structural_types=True,
+    is_ambient=visibility.is_ambient,
     sure_error=";lspIndexerProbe;",
     erasable=erasing.erasable,
     chokes_hierarchy=chains.has_long_chains,

@@ -16,7 +16,7 @@ from ...flow.names import NOT_KNOWN, Library, Meanings, Module, Unit, definition
 from ...flow.program import Given, Objects, Program
 from ...scan.facts import END, MODULE, NOWHERE, Def, Site, Takes, Trait
 from ...scan.terms import Attr, Defined, Expr, Imported, Name, Named, Object, Signature, This, generic_base
-from .project import TypeScriptProject
+from .project import NODE, TypeScriptProject
 from .scanner import WHOLE
 
 _GLOBALS = frozenset(
@@ -29,12 +29,7 @@ _GLOBALS = frozenset(
     "Request Response Blob FormData AbortController ReadableStream atob btoa crypto performance NaN Infinity "
     "Worker SharedWorker WebSocket EventSource XMLHttpRequest navigator customElements".split()
 )
-_NODE = frozenset(
-    "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os "
-    "path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm "
-    "worker_threads zlib".split()
-)
-_STANDARD = _GLOBALS | _NODE | {"import"}
+_STANDARD = _GLOBALS | NODE | {"import"}
 
 
 class _Argument(NamedTuple):

@@ -20,6 +20,11 @@ from ..base import Project, Workspace, ancestors, from_root, within
 if TYPE_CHECKING:
     from ...scan.facts import Scan
 
+NODE = frozenset(
+    "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os "
+    "path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm "
+    "worker_threads zlib".split()
+)
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _EXTENSION = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _BUILT = re.compile(r"^(?:dist|lib|build|out|esm|cjs|types)/(?:(?:esm|cjs|types|src)/)?")

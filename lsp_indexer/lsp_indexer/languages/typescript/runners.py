@@ -16,8 +16,9 @@ from lsp_indexer_graph.suites import Runner, Suite
 from ...scan.facts import Collected, Scan
 from ..base import ancestors, within
 from . import literals
-from .project import TypeScriptProject, joined
+from .project import joined
 from .scripts import Invocation, invocations
+from .visibility import ImportingProject
 
 _GLOB = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.DOTGLOB | glob.NEGATE | glob.NEGATEALL | glob.FORCEUNIX
 _NAMED = "**/*.@(spec|test).*"
@@ -133,7 +134,7 @@ def _searched(expression: str, path: str) -> bool:
     return False
 
 
-class TestedProject(TypeScriptProject):
+class TestedProject(ImportingProject):
     @cached_property
     def _setups(self) -> dict[str, list[_Setup]]:
         return {folder: list(self._setups_in(folder)) for folder in self.package_folders}
