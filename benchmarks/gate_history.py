@@ -56,7 +56,7 @@ def said(result: dict[str, Any]) -> list[str]:
     return [f"{one['file']}:{one['lines'][0]} {one['why'][:160]}" for one in found] + result["risk_unknown_because"][:1]
 
 
-def replay(code: Path, count: int, prepare: str, scratch: Path) -> dict[str, Counter[str]]:
+def replay(code: Path, count: int, prepare: str, servers: list[str], scratch: Path) -> dict[str, Counter[str]]:
     first, *commits = git(code, "rev-list", "--first-parent", "--reverse", f"--max-count={count + 1}", "HEAD").split()
     counts: dict[str, Counter[str]] = {}
 
@@ -65,7 +65,7 @@ def replay(code: Path, count: int, prepare: str, scratch: Path) -> dict[str, Cou
         subprocess.run(prepare, shell=True, cwd=code, check=True)
 
     move(first)
-    common.indexer(code, "index", "--precise")
+    common.indexer(code, "index", "--precise", *(f"--server={name}" for name in servers))
     for commit in commits:
         base = shutil.copyfile(code / ".lsp-indexer" / "graph.graphml", scratch / "base.graphml")
         move(commit)
@@ -81,10 +81,11 @@ def main() -> None:
     parser.add_argument("checkouts", nargs="+", type=Path, metavar="CHECKOUT")
     parser.add_argument("--commits", type=int, default=50, metavar="N", help="the last N on the first-parent line")
     parser.add_argument("--prepare", default="true", metavar="COMMAND", help="installs each commit's dependencies")
+    parser.add_argument("--server", action="append", default=[], help="in place of a language's default")
     options, rows = parser.parse_args(), []
     for code in (path.resolve() for path in options.checkouts):
         with put_back(code), TemporaryDirectory() as scratch:
-            found = replay(code, options.commits, options.prepare, Path(scratch))
+            found = replay(code, options.commits, options.prepare, options.server, Path(scratch))
         rows += [(code, mode, *(counts[one] for one in VERDICTS)) for mode, counts in found.items()]
     common.row("Checkout", "Mode", *VERDICTS)
     common.row(*["---"] * 6)
