@@ -163,7 +163,7 @@ class Symbol(NamedTuple):
     role: Role = Role.NONE
     implicit: str = ""  # why the language or a library may call it
     escapes: str = ""  # why code may hold it as a value, though no `references` edge says so
-    aliases: str = ""  # other names that it is imported under, separated by spaces
+    aliases: str = ""  # other names that it is imported or offered under, separated by spaces
     signature_hash: str = ""
     body_hash: str = ""
     held: bool = False  # it is a member of an object that code which we cannot follow may hold

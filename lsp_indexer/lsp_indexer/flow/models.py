@@ -90,6 +90,7 @@ class BaseRule(Rule, frozen=True):
     takes: str = "cls"
     like: str = ""  # the owner whose rules hold for the members that it inherits
     calls: str = ""  # the methods that the library calls; `*` stands for any text
+    aliases: str = ""  # pairs of `name=method`, where the library offers a method under a second name
     names: bool = False  # the strings in its body name members
     kept: str = ""  # why it is in use though nothing names it
 

@@ -269,6 +269,11 @@ class Linker:
             for expr, alias in (*imported, *((Name(MODULE, name, END - 1), alias) for name, alias in scan.renames)):
                 for symbol in definitions(self.program.denote(unit, expr)):
                     found[symbol].update({alias} - {symbol.name, "default"})
+        for cls in self.solution.overrides.hooks:
+            for pair in (pair for rule in self.program.base_rules(cls) for pair in rule.aliases.split()):
+                alias, _, name = pair.partition("=")
+                for method in self.program.methods(cls, name):
+                    found[method].add(alias)
         return found
 
     @cached_property
