@@ -1,5 +1,6 @@
 """However a graph is reached, it has the bytes of a full build."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -346,6 +347,38 @@ def test_a_change_reaches_a_module_that_has_no_plain_import_of_it(root, bridge):
     lsp_indexer.update(projects.write(root, {"pets.ts": (root / "pets.ts").read_text().replace("new Cat", "new Dog")}))
     assert ("far.ts", "pets.ts::Dog.speak", "2") in projects.edges(root)
     assert_equals_full_build(root)
+
+
+WITH_GLOBALS = """
+-- .gitignore --
+node_modules
+-- node_modules/loud/package.json --
+{"name": "loud", "version": "1.0.0", "types": "index.d.ts"}
+-- node_modules/loud/index.d.ts --
+export {};
+declare global { function shout(): void }
+-- src/a.ts --
+export {};
+-- tools/setup.ts --
+import "loud";
+-- tools/run.ts --
+export {};
+shout();
+"""
+
+
+@pytest.mark.parametrize("include", ["src", "."])
+def test_a_librarys_globals_follow_the_import_in_another_file(root, include):
+    config = json.dumps({"compilerOptions": {"module": "preserve"}, "include": [include]})
+    lsp_indexer.index(projects.write(projects.write(root, WITH_GLOBALS), {"tsconfig.json": config}), precise=True)
+    for change, state in [
+        ({"tools/run.ts": "export {};\nshout(); shout();\n"}, "precise"),
+        ({"tools/setup.ts": "export {};\n"}, "partial"),
+        ({"tools/setup.ts": 'import "loud";\n'}, "precise"),
+    ]:
+        lsp_indexer.update(projects.write(root, change))
+        assert projects.states(root)["tools/run.ts"] == state
+        assert_equals_full_build(root)
 
 
 def test_a_script_that_becomes_a_module_takes_its_globals_away(root):

@@ -173,7 +173,8 @@ class Asker:
 
         visible = [path for path in dict.fromkeys([*job.workspace.files, *job.workspace.sees]) if path in harvest.units]
         visible = [path for path in visible if not (harvest.scans[path].suffix and path in harvest.project.unasked)]
-        held = {*job.workspace.always_open, *self._touched}
+        together = set(job.workspace.open_together)
+        held = self._touched if together.isdisjoint(paths) else together | self._touched
         context = [harvest.document(path) for path in visible if path in held or harvest.scans[path].altered]
         questions = [harvest.question(path, hierarchy=job.server.hierarchy) for path in paths]
         by_document = {question.document.path: path for question, path in zip(questions, paths, strict=True)}

@@ -21,6 +21,7 @@ from .mentions import IN_PATH, UNSPELT, WHOLE_MODULE, WORD, Mentions, import_wor
 Shapes = dict[str, list[str]]
 Callees = Mapping[tuple[int, str], list[frozenset[str]]]  # by chunk and name: the `home` of each call's targets
 _STARS = "*"  # stands for the modules whose every name a file takes over
+GLOBALS = "/"  # stands for what other files' imports bring into a file's global scope
 _AMBIENT = "ambient"  # among the shapes of what declares nothing
 _FEW_WORDS = 40  # up to here, a search of a file's text is quicker than listing its mentions
 _LIBRARIES_NEVER_RETURN = frozenset(
@@ -89,7 +90,9 @@ class Invalidation:
             self.stale[path].update(index for index, chunk in enumerate(chunks) if not chunk.has_body)
         if old == new:
             return
-        names = {*(old or ()), *(new or ())} - {"", _STARS}
+        if (old or {}).get(GLOBALS) != (new or {}).get(GLOBALS):
+            self.stale[path].update(range(len(chunks)))
+        names = {*(old or ()), *(new or ())} - {"", _STARS, GLOBALS}
         # Who could see the old declarations is not remembered.
         is_known = new is not None and _AMBIENT not in (old or {}).get("", ())
         audience = self._audiences.of(path) if is_known else EVERYONE

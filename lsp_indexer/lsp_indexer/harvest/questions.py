@@ -69,6 +69,8 @@ class SiteHarvest:
         self.shapes = {
             path: invalidation.shapes_of(unit.scan, language, self._stops) for path, unit in self.units.items()
         }
+        for path, seen in project.globals_seen({path: unit.scan for path, unit in self.units.items()}).items():
+            self.shapes[path][invalidation.GLOBALS] = [seen]
 
     @property
     def is_followed(self) -> bool:
@@ -271,11 +273,8 @@ class SiteHarvest:
         """Take a new scan of one file, if it declares just what the old one did."""
         path, known = scan.path, memory.decode(record.facts)
         same = {d.id for d in scan.defs if d.id} == {symbol.id for symbol in record.symbols if not symbol.entry}
-        if (
-            known is None
-            or not same
-            or invalidation.shapes_of(scan, self.language, self._stops) != self.shapes.get(path)
-        ):
+        before = {name: shapes for name, shapes in self.shapes.get(path, {}).items() if name != invalidation.GLOBALS}
+        if known is None or not same or invalidation.shapes_of(scan, self.language, self._stops) != before:
             return False
         if not self._is_asked_alike(scan, known.asked):
             return False

@@ -33,7 +33,7 @@ class Workspace:
     variant: str = ""  # whatever else, free of this machine's paths, decides the answers for these files
     sees: list[str] = field(default_factory=list)  # files beyond its own that its server may hold open
     danger: str = ""  # why its server would run the project's code here, though it does not elsewhere
-    always_open: list[str] = field(default_factory=list)
+    open_together: list[str] = field(default_factory=list)  # their answers depend on which of them are open
     # The values for the server's description, and its environment. Called only when the server is needed.
     setup: Callable[[Path], tuple[Mapping[str, str | list[str]], Mapping[str, str]]] = lambda scratch: ({}, {})
 
@@ -61,6 +61,10 @@ class Project:
     def imported(self, scan: Scan) -> Iterable[str] | None:
         """The indexed files from which a server takes a file's imports, or None if they may be any."""
         return None
+
+    def globals_seen(self, scans: Mapping[str, Scan]) -> Mapping[str, str]:
+        """For a file, a digest of whatever other files' imports bring into its global scope."""
+        return {}
 
     def environments(self) -> list[Environment]:
         return []

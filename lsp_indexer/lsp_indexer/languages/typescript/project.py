@@ -12,10 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lsp_indexer_graph.causes import Cause
-
 from ...scan.text import digest
-from ..base import Project, Workspace, ancestors, from_root, within
+from ..base import Project, ancestors, from_root, within
 
 if TYPE_CHECKING:
     from ...scan.facts import Scan
@@ -32,8 +30,6 @@ _RUN = re.compile(
     r"\b(?:node|nodemon|tsx|ts-node|ts-node-dev|bun|deno) (?:(?:watch|run|(?:-r|--require) \S+|-\S+) )*([\w./-]+)"
 )
 _PLATFORMS = ("ios", "android", "native", "web", "macos", "windows")
-_COMMON_JS = re.compile(r"\brequire\(|\bmodule\.exports\b|^exports\.", re.MULTILINE)
-_ES_MODULE = re.compile(r"^(?:import|export)\b(?!s)", re.MULTILINE)
 
 
 def joined(folder: str, path: str) -> str:
@@ -41,12 +37,12 @@ def joined(folder: str, path: str) -> str:
     return "" if whole == "." else whole
 
 
-def _leaves(value: Any) -> Iterator[str]:
+def leaves(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
+            yield from leaves(item)
 
 
 def _mapped(table: Any, name: str) -> list[str]:
@@ -54,11 +50,11 @@ def _mapped(table: Any, name: str) -> list[str]:
     if not isinstance(table, dict):
         return []
     if name in table:
-        return list(_leaves(table[name]))
+        return list(leaves(table[name]))
     for key in sorted(table, key=lambda key: -key.find("*")):
         prefix, star, suffix = key.partition("*")
         if star and name.startswith(prefix) and name.endswith(suffix):
-            return [leaf.replace("*", name[len(prefix) : len(name) - len(suffix)]) for leaf in _leaves(table[key])]
+            return [leaf.replace("*", name[len(prefix) : len(name) - len(suffix)]) for leaf in leaves(table[key])]
     return []
 
 
@@ -101,7 +97,7 @@ class TypeScriptProject(Project):
 
     def programs(self, folder: str) -> set[str]:
         """The sources that its `scripts` run."""
-        targets = (target for line in _leaves(self.package(folder).get("scripts")) for target in _RUN.findall(line))
+        targets = (target for line in leaves(self.package(folder).get("scripts")) for target in _RUN.findall(line))
         return {path for target in targets if (path := self._source(folder, target))}
 
     def _config_of(self, path: str) -> str | None:
@@ -117,10 +113,11 @@ class TypeScriptProject(Project):
         found = (self._option(other, key, depth + 1) for other in (self._others(config) if depth < 4 else ()))
         return next(filter(None, found), None)
 
-    def _others(self, config: str) -> Iterator[str]:
+    def _others(self, config: str, keys: tuple[str, ...] = ("extends", "references")) -> Iterator[str]:
         """Where the settings may be that a config extends or refers to."""
         table, folder = self.tree.manifest_json(config), posixpath.dirname(config)
-        for other in [*reversed(list(_leaves(table.get("extends")))), *_leaves(table.get("references"))]:
+        named = {"extends": [*leaves(table.get("extends"))][::-1], "references": leaves(table.get("references"))}
+        for other in (other for key in keys for other in named[key]):
             name, rest = self._split(other)
             path = joined(self.packages[name], rest) if name in self.packages else joined(folder, other)
             if name in self.packages or other.startswith("."):
@@ -205,7 +202,7 @@ class TypeScriptProject(Project):
         for config in self._configs:
             table, folder = self.tree.manifest_json(config), posixpath.dirname(config)
             yield from [config] * (config not in self.tree.manifests)
-            globs = _leaves([table.get("include"), table.get("files")])
+            globs = leaves([table.get("include"), table.get("files")])
             yield from (joined(folder, glob.partition("*")[0]) for glob in globs if not glob.endswith(".json"))
         for folder, specifier in {(posixpath.dirname(s.path), entry.module) for s in scans for entry in s.imports}:
             importer = within(folder, "_")
@@ -235,9 +232,9 @@ class TypeScriptProject(Project):
         package = self.package(folder)
         exports = package.get("exports")
         by_path = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
-        named = _mapped(exports, within(".", rest)) if by_path else [] if rest else list(_leaves(exports))
+        named = _mapped(exports, within(".", rest)) if by_path else [] if rest else list(leaves(exports))
         named += (
-            [rest] if rest else [*_leaves([package.get(key) for key in ("source", "main", "module", "types")]), "index"]
+            [rest] if rest else [*leaves([package.get(key) for key in ("source", "main", "module", "types")]), "index"]
         )
         return next(filter(None, (self._source(folder, target) for target in named)), None)
 
@@ -255,41 +252,6 @@ class TypeScriptProject(Project):
                 return found
         guesses = guesses if inner != target else [target, guesses[0]]
         return next(filter(None, (self.file(within(folder, guess)) for guess in guesses)), None)
-
-    def workspaces(self) -> list[Workspace]:
-        """Only tsserver follows prototype assignments and `module.exports` aliases, so CommonJS packages get it."""
-        by_package: dict[str, list[str]] = defaultdict(list)
-        for path in self.files:
-            if path.endswith(".vue") and any(path + suffix in self.tree.sources for suffix in (".ts", ".tsx")):
-                self.unasked[path] = Cause.NAME_TAKEN
-            by_package[self.package_of(path)].append(path)
-        groups: dict[str, list[str]] = defaultdict(list)
-        for folder, files in by_package.items():
-            groups["tsserver" if self._is_common_js(folder, files) else "typescript"] += files
-        # Files outside every tsconfig see each other's globals only while they are open.
-        return [
-            Workspace(
-                server,
-                self.tree.root,
-                files,
-                sees=self.files,
-                always_open=[path for path in files if not self._config_of(path)],
-            )
-            for server, files in sorted(groups.items())
-        ]
-
-    def _is_common_js(self, folder: str, files: list[str]) -> bool:
-        scripts = [path for path in files if path.endswith((".js", ".cjs"))]
-        if any(path.endswith(".vue") for path in files):
-            return False  # tsserver gives no tsconfig to a file that is not on disk, as a component's script is not
-        if self.package(folder).get("type") == "module" or 2 * len(scripts) <= sum(
-            not p.endswith(".d.ts") for p in files
-        ):
-            return False
-        heads = [self.tree.head(path) for path in scripts[:: max(1, len(scripts) // 50)]]
-        return sum(bool(_COMMON_JS.search(head)) for head in heads) > sum(
-            bool(_ES_MODULE.search(head)) for head in heads
-        )
 
     def dependencies(self) -> list[str]:
         lines: list[str] = []
@@ -316,7 +278,7 @@ class TypeScriptProject(Project):
         """The declarations that workspace packages have built, which a server reads in place of their source."""
         for folder in sorted(self.package_folders):
             package = self.package(folder)
-            named = _leaves([package.get(key) for key in ("types", "typings", "main", "exports")])
+            named = leaves([package.get(key) for key in ("types", "typings", "main", "exports")])
             for output in sorted(
                 {target.removeprefix("./").partition("/")[0] for target in named} - {"", ".", "..", "src"}
             ):
