@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsp_indexer_graph.model import NodeKind
 
 from ..scan import scopes
-from ..scan.facts import NOWHERE, Def, Trait
+from ..scan.facts import NOWHERE, STORE, Def, Trait
 from ..scan.terms import Attr, Either, Expr, Name, Named, Nothing, generic_base
 from .names import NOT_KNOWN, Library, Meaning, Meanings, Names, Slot, Unit, definitions, merged
 
@@ -51,6 +51,7 @@ def _is_variable(meaning: Meaning) -> bool:
 
 
 class Classes(Names):
+    followed = False  # its scanner accounts for every value. Otherwise any use as a value is a gap
     plain_bases: frozenset[str] = frozenset()  # libraries' bases that add nothing which could call a method
 
     def __init__(self, units: dict[str, Unit]) -> None:
@@ -91,12 +92,16 @@ class Classes(Names):
         if not isinstance(meaning, Def) or meaning.members != NOWHERE or meaning in seen:
             return (meaning,)
         given = [meaning.returns] if meaning.kind is NodeKind.TYPE else []
-        if meaning.kind is NodeKind.VARIABLE:
+        if meaning.kind is NodeKind.VARIABLE and meaning.name not in self.assigned_members:
             given = [o for r in meaning.results for o in (r.options if isinstance(r, Either) else (r,))]
             given = [expr for expr in given if not isinstance(expr, Nothing)]
         if not given or not all(isinstance(expr, Named) for expr in given):
             return (meaning,)
         return merged(self.declared(self.home[meaning], expr, seen | {meaning}) for expr in given)
+
+    @cached_property
+    def assigned_members(self) -> set[str]:
+        return {site.name for unit in self.units.values() for site in unit.scan.uses if site.kind is STORE}
 
     @cached_property
     def classes(self) -> list[Def]:
@@ -147,10 +152,13 @@ class Classes(Names):
             meanings = self.base_meanings(*base)
             own = [d for d in definitions(meanings) if d.members != NOWHERE and d is not cls]
             names = [meaning.name for meaning in meanings if isinstance(meaning, Library)]
-            bases += own
+            # Of classes that take each other's place, the first in an order would hide the members of the rest.
+            is_either = sum(d.kind not in (NodeKind.INTERFACE, NodeKind.TYPE) for d in own) > 1
+            is_either |= any(isinstance(one, Slot) or _is_variable(one) for one in meanings)
+            bases += [] if is_either and self.followed else own
             libraries += [name for name in names if name not in self.plain_bases]
-            is_partly_known = any(isinstance(one, Slot) or _is_variable(one) for one in meanings)
-            computed += [base] * (is_partly_known or not (own or names))
+            libraries += [name for one in own if one not in bases for name in self.lineage(one).libraries]
+            computed += [base] * (is_either or not (own or names))
         bases = list(dict.fromkeys(bases))
         above = [self.lineage(base) for base in bases]
         order = [cls, *(other for other in _linearised(bases, [a.order for a in above]) if other is not cls)]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, Role, Via
 
-from ..scan.facts import NOWHERE, STORE, Def, Parameter, Site, Trait
+from ..scan.facts import NOWHERE, Def, Parameter, Site, Trait
 from ..scan.terms import Attr, Expr, Name, Result
 from .classes import Classes
 from .models import BaseRule, Catalogue, Models, Rule
@@ -68,7 +68,6 @@ class Objects(Enum):
 
 
 class Program(Classes):
-    followed = False  # its scanner accounts for every value. Otherwise any use as a value is a gap
     objects = Objects.FIXED
     explicit_receiver = False  # a method that is taken from its class has its receiver as a first argument
     spreads_results = False  # the several results of one call can be the arguments of another
@@ -151,8 +150,8 @@ class Program(Classes):
     @cached_property
     def stored_names(self) -> set[str]:
         """Those under which a store is kept apart: assigned ones, and fields, which a constructor may fill."""
-        assigned = {site.name for unit in self.units.values() for site in unit.scan.uses if site.kind is STORE}
-        return assigned.union(*(scope.fields for unit in self.units.values() for scope in unit.scan.scopes))
+        scopes = (scope for unit in self.units.values() for scope in unit.scan.scopes)
+        return self.assigned_members.union(*(scope.fields for scope in scopes))
 
     @cached_property
     def accessor_names(self) -> set[str]:
