@@ -153,9 +153,9 @@ class Classes(Names):
             own = [d for d in definitions(meanings) if d.members != NOWHERE and d is not cls]
             names = [meaning.name for meaning in meanings if isinstance(meaning, Library)]
             # Of classes that take each other's place, the first in an order would hide the members of the rest.
-            is_either = sum(d.kind not in (NodeKind.INTERFACE, NodeKind.TYPE) for d in own) > 1
-            is_either |= any(isinstance(one, Slot) or _is_variable(one) for one in meanings)
-            bases += [] if is_either and self.followed else own
+            types = [d for d in own if d.kind in (NodeKind.INTERFACE, NodeKind.TYPE)]
+            is_either = len(own) - len(types) > 1 or any(isinstance(one, Slot) or _is_variable(one) for one in meanings)
+            bases += types if is_either and self.followed else own
             libraries += [name for name in names if name not in self.plain_bases]
             libraries += [name for one in own if one not in bases for name in self.lineage(one).libraries]
             computed += [base] * (is_either or not (own or names))
