@@ -201,9 +201,12 @@ class Linker:
                 self._resumed_elsewhere.update(d for d in (hit.symbol, *others) if Trait.COROUTINE in d.traits)
 
     def _doubt_answer(self, file: _File, solved: Constraints, site: Site, found: Resolution) -> None:
-        """The server named a member, but the receiver may also be any object that has escaped."""
+        """The server named a member, but the receiver may also be any object that has escaped.
+
+        Where values are not followed, any may have.
+        """
         program, solution = self.program, self.solution
-        if not site.member or site.position not in solved.unit.answers or program.checks_types or not program.followed:
+        if not site.member or site.position not in solved.unit.answers or program.checks_types:
             return
         definers = program.definers.get(site.name, set())
         if definers and self._may_be_anything(solved.known(site.receiver), site.name):
@@ -212,8 +215,10 @@ class Linker:
             reached = (program.holder(symbol) for one in found.targets if (symbol := program.symbols.get(one.id)))
             rivals = definers.difference(*map(program.related, holders), reached)
             is_ours = bool(definitions(answered)) or (VARIABLE in solved.unit.answers[site.position])
-            if is_ours and any(cls in solution.outside.held and program.own(cls, site.name) for cls in rivals):
-                file.search(site, Search(site.name, HELD), f"a use of `{site.name}`: its receiver may have other types")
+            escaped = rivals.intersection(solution.outside.held) if program.followed else rivals
+            if is_ours and any(program.own(cls, site.name) for cls in escaped):
+                search = Search(site.name, HELD * program.followed)
+                file.search(site, search, f"a use of `{site.name}`: its receiver may have other types")
 
     def _may_be_anything(self, receiver: Var, name: str) -> bool:
         pool, members = self.solution.pool, self.solution.members

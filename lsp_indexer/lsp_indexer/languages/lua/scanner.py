@@ -326,7 +326,8 @@ class LuaScanner(Walker):
             prefix = re.match(r"""["'](\w+)["'] *\.\.""", self.text(key))
             found = self.implicit(base, "", key, Note.COMPUTED, (string(f"{prefix[1]}*") if prefix else index,))
             return either([found, None])
-        return Index(base, (None,))
+        item = Index(base, (None,))
+        return item if written else either([item, None])
 
     def on_dot_index_expression(self, node: Node) -> Expr:
         expr = self._indexed(node)

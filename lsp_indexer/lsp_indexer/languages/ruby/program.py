@@ -94,7 +94,9 @@ class RubyProgram(Program):
     # Constants
 
     def _constant(self, qualname: str) -> Meanings:
-        return tuple(self._constants.get(qualname, ())[:1])
+        """A class's openings are one class, but a constant that is assigned twice may be either value."""
+        found = self._constants.get(qualname, [])
+        return tuple(found if all(d.members == NOWHERE for d in found) else found[:1])
 
     def _inherited_constant(self, qualname: str, name: str) -> Meanings:
         openings = self._constants.get(qualname)
