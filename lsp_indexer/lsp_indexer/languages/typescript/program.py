@@ -61,13 +61,9 @@ class TypeScriptProgram(Program):
     def __init__(self, units: dict[str, Unit], catalogue: Catalogue, project: TypeScriptProject) -> None:
         super().__init__(units, catalogue)
         self.project = project
-        self._located: dict[tuple[str, str], str | None] = {}
 
     def module(self, unit: Unit, name: str) -> Meanings:
-        key = posixpath.dirname(unit.scan.path), name
-        if key not in self._located:
-            self._located[key] = self.project.locate(unit.scan.path, name)
-        if (path := self._located[key] or "") in self.units:
+        if (path := self.project.located(unit.scan.path, name)) in self.units:
             is_exact = name.rpartition("/")[2].count(".") >= path.rpartition("/")[2].count(".") - 1 > 0
             paths = [path] if is_exact else self.project.alternatives(path)
             return tuple(Module(self.units[one]) for one in paths if one in self.units)

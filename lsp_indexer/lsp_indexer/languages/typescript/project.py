@@ -172,6 +172,17 @@ class TypeScriptProject(Project):
         others = self._by_stem.get(stem) or self._by_stem.get(stem.rpartition(".")[0], ())
         return list(others) if path in others else [path]
 
+    def located(self, importer: str, specifier: str) -> str:
+        """What `locate` gives, which is the same for all the files of a folder. Empty if it is no indexed file."""
+        key = importer.rpartition("/")[0], specifier
+        if key not in self._located:
+            self._located[key] = self.locate(importer, specifier) or ""
+        return self._located[key]
+
+    @cached_property
+    def _located(self) -> dict[tuple[str, str], str]:
+        return {}
+
     def locate(self, importer: str, specifier: str) -> str | None:
         """The indexed file that an import means. A workspace package leads to its source, built or not."""
         if specifier.startswith("."):

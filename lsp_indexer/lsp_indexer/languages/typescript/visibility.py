@@ -87,7 +87,7 @@ class ImportingProject(GroupedProject):
 
     def _resolve(self, importer: str, specifier: str) -> _Imports:
         found, name = _Imports(set(), set(), set()), self._split(specifier)[0]
-        if path := self.locate(importer, specifier):  # with the declarations beside it, and its twins for platforms
+        if path := self.located(importer, specifier):  # with the declarations beside it, and its twins for platforms
             found.paths.update(self.alternatives(path), [_SCRIPT.sub(r".d.\1ts", path), self.source_of(path)])
         elif not (name.startswith("node:") or name in NODE or _ASSET.search(specifier)):
             (found.libraries if self._is_library(importer, name) else found.unknown).add(specifier)
