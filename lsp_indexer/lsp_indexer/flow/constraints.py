@@ -32,6 +32,7 @@ from ..scan.facts import (
     Way,
 )
 from ..scan.terms import Expr
+from .foreign_operators import ForeignOperators
 from .frames import is_function
 from .models import ELEMENT, Rule, fits
 from .names import Slot, definitions
@@ -325,6 +326,7 @@ class Constraints(Operands):
         protocols, flow, name = self.protocols, self.network.flow, site.name
         call.via = Via.OPERATOR if site.note is Note.COMPARISON else Via(site.note)
         protocols.operate(operand, name, call)
+        ForeignOperators(self.lookups.outside).hand_over(site, operand, call)
         if site.note is Note.SUBSCRIPT and call.args:
             self._subscript(site.args[0], call, operand)
         elif site.note is Note.WITH and call.result is not None:

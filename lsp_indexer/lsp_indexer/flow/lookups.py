@@ -19,7 +19,19 @@ from .properties import MIXINS, PARENTS
 from .protocols import Protocols
 from .stores import Stores
 from .traces import Call, Named, Search
-from .values import Box, Definition, Instance, LibraryName, LibraryObject, ModuleValue, Parent, Record, Text, Unknown
+from .values import (
+    Box,
+    Definition,
+    Instance,
+    LibraryName,
+    LibraryObject,
+    ModuleName,
+    ModuleValue,
+    Parent,
+    Record,
+    Text,
+    Unknown,
+)
 
 ANYWHERE = ""
 _FORWARDED, _PASSED = "**", "***"
@@ -346,6 +358,9 @@ class Lookups:
         """Those that a computed import loads."""
 
         def each(name: Value, into: Var) -> None:
+            if isinstance(name, ModuleName):
+                self.network.flow(self.network.constant(self.pool.module(name.key)), into)
+                return
             pattern = name.text if isinstance(name, Text) else "*"
             if pattern and "*" not in pattern:
                 self.network.flow(self.frames.values(self.program.imported(unit, pattern, "")), into)

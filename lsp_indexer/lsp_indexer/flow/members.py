@@ -153,6 +153,8 @@ class Members(ClassMembers):
                 return self._of_parent(value, name)
             case Record():
                 return self._of_record(value, name)
+            case ModuleValue() if name and name == self.program.name_member:
+                return Member(self.network.constant(self.pool.module_name(value.key)))
             case ModuleValue():
                 meanings = self.program.member((Module(value.key),), name)
                 if None in meanings and (whole := self.program.whole_module(value.key)):

@@ -75,6 +75,7 @@ class Program(Classes):
     inheritance_is_virtual = True
     relative_starts: tuple[str, ...] = ()  # a string that starts so names a module to any library that loads one
     constructors: tuple[str, ...] = ()
+    name_member = ""  # the variable in which each module has its own name
     call_method = ""  # what runs when an instance is called
     invoking_methods: tuple[str, ...] = ()  # of a function, that call it
     missing_method = ""  # and when it lacks a member

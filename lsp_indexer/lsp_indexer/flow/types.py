@@ -49,6 +49,7 @@ from .values import (
     Definition,
     Instance,
     Method,
+    ModuleName,
     ModuleValue,
     Partial,
     Pool,
@@ -72,7 +73,7 @@ class Admits(Flag):
 
 _KINDS: dict[type[Value], Admits] = {
     **dict.fromkeys((Definition, Method, Partial, Builtin), Admits.CALLABLES),
-    **dict.fromkeys((Text, AnyText), Admits.TEXTS),
+    **dict.fromkeys((Text, AnyText, ModuleName), Admits.TEXTS),
     Box: Admits.COLLECTIONS,
     ModuleValue: Admits.MODULES,
 }

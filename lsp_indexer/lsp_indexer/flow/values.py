@@ -88,6 +88,17 @@ class AnyText(Text):
     crowd = Crowd.UNKNOWNS
 
 
+class ModuleName(AnyText):
+    """What a module is called as it runs. A computed import of it gives that module."""
+
+    __slots__ = ("key",)
+    crowd = Crowd.FUNCTIONS
+
+    def __init__(self, key: object) -> None:
+        super().__init__("*")
+        self.key = key
+
+
 class Definition(Value):
     """A function or a class. Unless it is `exact`, it may also be any class below that one."""
 
@@ -234,5 +245,6 @@ class Pool:
         self.instance = cache(Instance)
         self.parent = cache(Parent)
         self.module = cache(ModuleValue)
+        self.module_name = cache(ModuleName)
         self.record = cache(Record)
         self.builtin = cache(Builtin)

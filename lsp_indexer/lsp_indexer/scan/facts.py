@@ -99,6 +99,7 @@ class Way(StrEnum):
     DECORATED = reasons.DECORATED
     LIBRARY = "is handed to a library"
     UNKNOWN_CALLEE = "is passed to a call whose target is not known"
+    OPERAND = "is given by an operator to a value that is not the project's"
     UNKNOWN_HOLDER = "is stored on a value that is not known"
     LOOKUP = "is found by a computed lookup"
     NAMED = "is named in a string"

@@ -41,6 +41,7 @@ class PythonProgram(Fixtures):
     followed = True
     objects = Objects.CLASSES
     explicit_receiver = True
+    name_member = "__name__"
     call_method = "__call__"
     missing_method = "__getattr__"
     forwarding_methods = ("__getattr__", "__getattribute__")
