@@ -5,12 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 from ..scan.facts import Note, Site, Way
-from .frames import is_function
 from .network import Exit, Reach, Value, Values, Var
 from .outside import Outside
 from .program import Objects
 from .traces import Call
-from .values import Box, Definition, Instance, LibraryName, LibraryObject
+from .values import Instance, LibraryName, LibraryObject
 
 _FORMAT = "__mod__"
 _EQUALITY = ("__eq__", "__ne__")
@@ -42,7 +41,7 @@ class ForeignOperators:
         is_tested = note is Note.COMPARISON and self.program.objects is Objects.PROTOTYPES  # `instanceof`
         if is_tested:
             self.network.escape(given, Reach.LOST, exit)
-        self.network.escape(self._functions_in(given), Reach.CALLED, exit)
+        self.network.escape(self.outside.functions_in(given), Reach.CALLED, exit)
         if note is Note.OPERATOR and any(isinstance(taker, LibraryName) for taker in foreign):
             self.network.escape(given, Reach.CALLED, exit)  # a class too, as in `IsAdminUser | IsOwner`
 
@@ -53,14 +52,3 @@ class ForeignOperators:
             case Instance(cls=cls):
                 return not all(map(self.program.is_standard, self.program.lineage(cls).libraries))
         return value in self.pool.anything
-
-    def _functions_in(self, var: Var) -> Var:
-        """All that can be called but classes, in collections too."""
-
-        def each(value: Value, into: Var) -> None:
-            if isinstance(value, Box):
-                self.network.flow(self._functions_in(self.outside.members.boxes.every(value)), into)
-            elif is_function(value.symbol) if isinstance(value, Definition) else self.outside.is_callable(value):
-                self.network.flow(self.network.constant(value), into)
-
-        return self.network.derive(var, ForeignOperators, each)

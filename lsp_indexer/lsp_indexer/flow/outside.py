@@ -73,6 +73,17 @@ class Outside(Held):
             return not self._called_by_libraries.isdisjoint(classes)
         return isinstance(value, Definition | Method | Partial | Builtin)
 
+    def functions_in(self, var: Var) -> Var:
+        """All that can be called but classes, in collections too."""
+
+        def each(value: Value, into: Var) -> None:
+            if isinstance(value, Box):
+                self.network.flow(self.functions_in(self.members.boxes.every(value)), into)
+            elif is_function(value.symbol) if isinstance(value, Definition) else self.is_callable(value):
+                self.network.flow(self.network.constant(value), into)
+
+        return self.network.derive(var, (Reach.CALLED,), each)
+
     def _open(self, value: Value, reach: Reach) -> None:
         frames, boxes, constant = self.frames, self.members.boxes, self.network.constant
         match value:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, Role, Via
+from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, NodeKind, Role, Via
 
 from ..scan.facts import NOWHERE, Def, Parameter, Site, Trait
 from ..scan.terms import Attr, Expr, Name, Result
@@ -147,6 +147,16 @@ class Program(Classes):
 
     def unruled_bases(self, cls: Def) -> tuple[str, ...]:
         return tuple(name for name in self.lineage(cls).libraries if self.models.base(name) is None)
+
+    @cached_property
+    def read_by_bases(self) -> dict[Def, bool]:
+        """The classes whose members a library's base with no rule may read, and whether all such bases are standard."""
+        found: dict[Def, bool] = {}
+        for cls in self.classes if self.followed and not self.checks_types else ():
+            bases = self.unruled_bases(cls) if cls.kind is NodeKind.CLASS else ()
+            for owner in self.lineage(cls).order if bases else ():
+                found[owner] = found.get(owner, True) and all(map(self.is_standard, bases))
+        return found
 
     @cached_property
     def stored_names(self) -> set[str]:

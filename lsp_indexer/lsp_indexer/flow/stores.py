@@ -89,6 +89,9 @@ class Stores:
 
     def _keep(self, target: Instance | Definition | Record, name: str, value: Var, at: Call) -> None:
         members, flow = self.members, self.network.flow
+        cls = target.cls if isinstance(target, Instance) else target.symbol if isinstance(target, Definition) else None
+        if cls and not self.program.read_by_bases.get(cls, True) and self.program.is_public(name):
+            self.network.escape(self.outside.functions_in(value), Reach.CALLED, at.exit(Way.FOR_BASE))
         if name not in self.program.stored_names and name.isidentifier():  # so no reader looks for it
             self.store_anywhere(target, value, at)
         elif isinstance(target, Record):

@@ -108,6 +108,8 @@ class Way(StrEnum):
     LOADED = "is in a module that a computed import may load"
     BY_PATH = "is in a module that may be loaded by this path"
     BASE = "is in a class whose base is not known"
+    FOR_BASE = "is kept where a library's base class may read it"
+    ANNOTATED = "is in an annotation that a library may read"
     MADE = "is one of many classes that this call may make"
     INSIDE = reasons.INSIDE
     CROWDED = reasons.CROWDED

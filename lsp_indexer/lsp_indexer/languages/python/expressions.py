@@ -32,6 +32,7 @@ from ...scan.terms import (
     Named,
     Nothing,
     Number,
+    Result,
     Spread,
     String,
     Super,
@@ -183,7 +184,14 @@ class Expressions(Strings):
 
     def _type_arguments(self, base: str, nodes: list[Node]) -> tuple[Expr, ...]:
         typed = 0 if base.endswith("Literal") else 1 if base.endswith("Annotated") else len(nodes)
-        return tuple(self.noted(node, Note.TYPE if number < typed else Note.NONE) for number, node in enumerate(nodes))
+        types = [self.noted(node, Note.TYPE) for node in nodes[:typed]]
+        before, self.note = self.note, Note.NONE
+        values = [self.visit(node) for node in nodes[typed:]]
+        for value, node in zip(values, nodes[typed:], strict=True) if typed else ():
+            if not isinstance(value, Result):  # such as the reducer in `Annotated[list, add_messages]`
+                self.escape(value, node, Way.ANNOTATED)
+        self.note = before
+        return (*types, *values)
 
     def on_generic_type(self, node: Node) -> Expr:
         base, *rest = parts(node)
