@@ -23,6 +23,7 @@ from ..scan.facts import (
     Assign,
     Def,
     Escape,
+    Instantiated,
     Mix,
     Note,
     Put,
@@ -35,7 +36,7 @@ from ..scan.terms import Expr
 from .foreign_operators import ForeignOperators
 from .frames import is_function
 from .models import ELEMENT, Rule, fits
-from .names import Slot, definitions
+from .names import Library, Slot, definitions
 from .network import EMPTY, Reach, Value, Values, Var
 from .operands import Operands
 from .program import Objects
@@ -172,6 +173,11 @@ class Constraints(Operands):
                 self.network.escape(
                     self.of(value), Reach.EXPOSED if exposed else Reach.LOST, self.at(position).exit(way)
                 )
+            case Instantiated(position, generic, types):
+                libraries = [m.name for m in self.program.denote(self.unit, generic) if isinstance(m, Library)]
+                for type in () if all(map(self.program.is_standard, libraries)) else types:
+                    made = Var(self.frames.types.of(self.unit, type).always, fixed=True)
+                    self.network.escape(made, Reach.EXPOSED, self.at(position).exit(Way.LIBRARY, libraries[0]))
             case Assign(position, target, value):
                 variables = [
                     d for d in definitions(self.program.denote(self.unit, target)) if d.kind is NodeKind.VARIABLE
@@ -206,6 +212,10 @@ class Constraints(Operands):
         elif site.note is Note.STRING and site.kind is USE and program.followed:
             self.network.escape(self.of(site.expr), Reach.LOST, self.at(site.position).exit(Way.NAMED))
             self.lookups.outside.may_assign(program.denote(self.unit, site.expr))
+        elif site.note is Note.TYPE and program.objects is Objects.CLASSES and program.followed:
+            functions = [d for d in definitions(program.denote(self.unit, site.expr)) if d.kind is NodeKind.FUNCTION]
+            exit = self.at(site.position).exit(Way.ANNOTATED)
+            self.network.escape(self.frames.values(tuple(functions)), Reach.CALLED, exit)
         elif site.member and site.note is not Note.TYPE and site.name in program.known_names:
             base = self.of(site.receiver)
             if site.name in program.accessor_names:

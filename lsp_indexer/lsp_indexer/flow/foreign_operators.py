@@ -25,7 +25,11 @@ class ForeignOperators:
     def hand_over(self, site: Site, operand: Var, call: Call) -> None:
         """No library calls what it compares, but a class of the project's that has escaped may."""
         is_compared = site.note is Note.COMPARISON
-        if not call.args or site.name == _FORMAT or self.program.checks_types or not self.program.followed:
+        if site.name == _FORMAT or self.program.checks_types or not self.program.followed:
+            return
+        if not call.args:
+            if site.note is Note.OPERATOR and call.result is not None:
+                self.network.watch(operand, partial(self._unary, call.result))
             return
         if is_compared and (site.name in _EQUALITY or site.name not in self.program.definers):
             return
@@ -33,6 +37,10 @@ class ForeignOperators:
         self.network.watch(operand, partial(self._give, call.args[0], site.note, exit))
         if site.note is Note.OPERATOR:
             self.network.watch(call.args[0], partial(self._give, operand, site.note, exit))
+
+    def _unary(self, result: Var, operands: Values) -> None:
+        if any(map(self._is_foreign, operands)):
+            self.network.flow(self.outside.frames.unknown, result)
 
     def _give(self, given: Var, note: Note, exit: Exit, takers: Values) -> None:
         foreign = list(filter(self._is_foreign, takers))

@@ -45,6 +45,7 @@ class Held:
         self._searched: dict[Def, bool] = {}  # by computed lookups; whether for methods too
         self._reached: dict[tuple[Def, str], bool] = {}
         self._behind: dict[str, Var] = defaultdict(Var)  # by file: the objects that its classes forward to
+        self._lent: set[Def] = set()
         self._reads_fields = False
         self._is_blind = False  # a lookup of any name on any value is called
         self._makes_instances = False  # the class of an unknown value is called
@@ -71,6 +72,12 @@ class Held:
             if self._makes_instances and cls.kind is NodeKind.CLASS:
                 self._leak(cls, self.frames.bare(cls), Reach.LOST)
 
+    def lend(self, cls: Def) -> None:
+        """A library's code runs on its instances, so the private members that the project never reads are for that."""
+        self._lent.add(cls)
+        for name in self.names_of(cls) if self.held.get(cls, Reach.NONE) > Reach.LOST else ():
+            self._consider(cls, name, self.held[cls])
+
     def forward(self, path: str, value: Value) -> None:
         self.network.add(self._behind[path], frozenset((value,)))
 
@@ -93,7 +100,7 @@ class Held:
                     self.reach_member(cls, name, methods=methods)
 
     def _consider(self, cls: Def, name: str, reach: Reach) -> None:
-        is_public = self.program.is_public(name)
+        is_public = self.program.is_public(name) or (cls in self._lent and name not in self.program.read_members)
         if name in (PARENTS, MIXINS):
             self._expose(cls, name, reach, reach)
         elif reach > Reach.LOST and is_public and name not in self.program.constructors:

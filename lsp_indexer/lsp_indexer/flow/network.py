@@ -87,6 +87,12 @@ class Var:
 EMPTY = Var(fixed=True)
 
 
+class _Store(NamedTuple):
+    holder: Var
+    value: Var
+    exit: Exit
+
+
 class Network:
     def __init__(self, bounds: dict[Crowd, Bound]) -> None:
         self.on_escape: Callable[[Values, Reach], None] = lambda values, reach: None
@@ -96,6 +102,7 @@ class Network:
         self._pending: dict[Var, list[Values]] = {}
         self._waiting: list[tuple[Watcher, Values]] | None = []  # until the first run
         self._escaping: list[tuple[Values, Reach]] = []
+        self._stores: list[_Store] = []
         self._constants: dict[Value, Var] = {}
 
     def constant(self, value: Value) -> Var:
@@ -170,6 +177,15 @@ class Network:
             var.reach = reach
             if var.values:
                 self._escaping.append((var.values, reach))
+
+    def store_in(self, holder: Var, value: Var, exit: Exit) -> None:
+        """If the holder never gets a value, what was stored in it is lost. A library's struct in a field has none."""
+        if value is not EMPTY and not holder.values:
+            self._stores.append(_Store(holder, value, exit))
+
+    def lose_unheld(self) -> None:
+        for store in [store for store in self._stores if not store.holder.values]:
+            self.escape(store.value, Reach.LOST, store.exit)
 
     def run(self) -> None:
         waiting, self._waiting = self._waiting or [], None

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, NodeKind, Role, Via
+from lsp_indexer_graph.model import Confidence, EdgeKind, EntryKind, Role, Via
 
-from ..scan.facts import NOWHERE, Def, Parameter, Site, Trait
+from ..scan.facts import NOWHERE, STORE, Def, Parameter, Site, Trait
 from ..scan.terms import Attr, Expr, Name, Result
 from .classes import Classes
 from .models import BaseRule, Catalogue, Models, Rule
@@ -148,15 +148,19 @@ class Program(Classes):
     def unruled_bases(self, cls: Def) -> tuple[str, ...]:
         return tuple(name for name in self.lineage(cls).libraries if self.models.base(name) is None)
 
+    def unruled_makers(self, cls: Def) -> tuple[str, ...]:
+        """The libraries' classes whose code runs for this class or its instances, and for which no rule says how."""
+        return tuple(base for base in self.unruled_bases(cls) if not self.is_standard(base) or self.reads_heirs(base))
+
+    def reads_heirs(self, standard: str) -> bool:
+        """Whether the code of this class of the standard library calls the members of what inherits from it."""
+        return True
+
     @cached_property
-    def read_by_bases(self) -> dict[Def, bool]:
-        """The classes whose members a library's base with no rule may read, and whether all such bases are standard."""
-        found: dict[Def, bool] = {}
-        for cls in self.classes if self.followed and not self.checks_types else ():
-            bases = self.unruled_bases(cls) if cls.kind is NodeKind.CLASS else ()
-            for owner in self.lineage(cls).order if bases else ():
-                found[owner] = found.get(owner, True) and all(map(self.is_standard, bases))
-        return found
+    def read_members(self) -> set[str]:
+        """The names that the project's code reads or calls on any value."""
+        sites = (site for unit in self.units.values() for site in (*unit.scan.uses, *unit.scan.calls))
+        return {site.name for site in sites if site.member and site.kind is not STORE}
 
     @cached_property
     def stored_names(self) -> set[str]:

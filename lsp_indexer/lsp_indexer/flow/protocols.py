@@ -189,6 +189,7 @@ class Protocols:
                     for lost in (value, keys):
                         self.network.escape(lost, Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
 
+        self.network.store_in(var, value, at.exit(Way.UNKNOWN_HOLDER))
         self.network.watch(var, each)
 
     def _is_borrowed(self, instance: Instance) -> bool:

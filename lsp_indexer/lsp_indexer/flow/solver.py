@@ -51,7 +51,12 @@ def solve(
     for name in spelt:
         solution.outside.reach_name(name)
     solution.network.run()
-    for doubt in (solution.assume_answers, solution.open_uncalled, solution.doubt_empty_calls):
+    for doubt in (
+        solution.assume_answers,
+        solution.open_uncalled,
+        solution.doubt_empty_calls,
+        solution.network.lose_unheld,
+    ):
         doubt()
         solution.network.run()
     while solution.lookups.settle() | solution.outside.settle():
@@ -146,8 +151,7 @@ class Solution:
                 escape(frames.value(symbol), Reach.LOST, frames.exit_at(symbol, Way.RETURNED))
             if symbol.members != NOWHERE and symbol.bases and program.lineage(symbol).libraries:
                 escape(self.network.constant(self.pool.instance(symbol, True)), Reach.LOST, None)
-            if symbol in program.read_by_bases:
-                self._let_out_attributes(symbol, is_standard=program.read_by_bases[symbol])
+            self.lookups.stores.inheritors.let_out_attributes(symbol)
         for symbol in (start.symbol for start in program.starts() if start.symbol):
             if symbol.decorated is not None or not is_function(symbol):
                 own = self.network.derive(frames.value(symbol), (Made,), self._not_made)
@@ -170,27 +174,6 @@ class Solution:
                 escape(frames.of(symbol).result if is_function(symbol) else frames.value(symbol), Reach.LOST, None)
                 if is_function(symbol):
                     frames.open(symbol)
-
-    def _let_out_attributes(self, cls: Def, *, is_standard: bool) -> None:
-        """What a class's body assigns is how a library's base is told what to call, as in `form_class = SignUp`."""
-        program, frames = self.program, self.frames
-        for name in filter(program.is_public, program.member_names(cls)):
-            for meaning in program.own(cls, name):
-                if (
-                    isinstance(meaning, Def)
-                    and is_function(meaning)
-                    and meaning.name == name
-                    and program.holder(meaning)
-                ):
-                    continue
-                value = frames.value(meaning)
-                exit = frames.exit_at(
-                    meaning if isinstance(meaning, Def) and program.holder(meaning) else cls, Way.FOR_BASE
-                )
-                if is_standard:
-                    self.network.escape(self.outside.functions_in(value), Reach.CALLED, exit)
-                else:
-                    self.network.escape(value, Reach.EXPOSED, exit)
 
     @cached_property
     def namings(self) -> list[tuple[Unit, Naming]]:

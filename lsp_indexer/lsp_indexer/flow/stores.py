@@ -8,6 +8,7 @@ from functools import partial
 from lsp_indexer_graph.model import NodeKind, Role, Via
 
 from ..scan.facts import NOWHERE, Def, Trait, Way
+from .inheritors import Inheritors
 from .names import Slot, definitions
 from .network import Exit, Reach, Value, Values, Var
 from .outside import Outside
@@ -25,6 +26,7 @@ class Stores:
         self.program = members.program
         self.network = members.network
         self.pool = members.pool
+        self.inheritors = Inheritors(outside)
         self._stored: dict[str, list[tuple[Var, Call]]] = defaultdict(list)
         self._inherited_setters: set[str] = set()
 
@@ -33,6 +35,7 @@ class Stores:
             self._stored[name].append((value, at))
             if name in self._inherited_setters:
                 self.network.escape(value, Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
+        self.network.store_in(base, value, at.exit(Way.UNKNOWN_HOLDER))
         self.network.watch(base, partial(self._store_all, name, value, at))
 
     def stored(self, name: str) -> Var:
@@ -89,9 +92,9 @@ class Stores:
 
     def _keep(self, target: Instance | Definition | Record, name: str, value: Var, at: Call) -> None:
         members, flow = self.members, self.network.flow
-        cls = target.cls if isinstance(target, Instance) else target.symbol if isinstance(target, Definition) else None
-        if cls and not self.program.read_by_bases.get(cls, True) and self.program.is_public(name):
-            self.network.escape(self.outside.functions_in(value), Reach.CALLED, at.exit(Way.FOR_BASE))
+        if not isinstance(target, Record):
+            cls = target.cls if isinstance(target, Instance) else target.symbol
+            self.inheritors.store(cls, name, value, at.exit(Way.FOR_BASE))
         if name not in self.program.stored_names and name.isidentifier():  # so no reader looks for it
             self.store_anywhere(target, value, at)
         elif isinstance(target, Record):
@@ -169,6 +172,9 @@ class Stores:
         self.network.flow(sources, slot)
         if self.program.objects is Objects.PROTOTYPES:
             self.network.watch(sources, partial(self._lose_accessors, exit))
+            if relation in (PARENTS, MIXINS):
+                take = self.inheritors.inherit if relation == PARENTS else self.inheritors.mix
+                take(child, sources, exit._replace(way=Way.FOR_BASE))
             for setter in self.accessors(child) if relation == MIXINS else ():  # copying a member assigns it
                 if Trait.SETTER in setter.traits:
                     self.network.escape(self.frames.bare(setter), Reach.LOST, exit)

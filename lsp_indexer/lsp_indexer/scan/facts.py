@@ -125,6 +125,13 @@ class Escape(Effect, frozen=True):
     exposed: bool = False  # to code that may call its members too
 
 
+class Instantiated(Effect, frozen=True):
+    """A generic function or type is given types, and can make values of them."""
+
+    generic: Expr
+    types: tuple[Expr, ...]
+
+
 class Assign(Effect, frozen=True):
     """To a variable that this file does not declare."""
 

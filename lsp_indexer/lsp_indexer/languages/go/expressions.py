@@ -11,6 +11,7 @@ from ...scan.facts import (
     MODULE,
     USE,
     Aliased,
+    Instantiated,
     Note,
     Parameter,
     Put,
@@ -105,7 +106,13 @@ class Expressions(Walker):
 
     def on_generic_type(self, node: Node) -> Expr:
         arguments = parts(node.child_by_field_name("type_arguments"))
-        return Index(self.field(node, "type"), tuple(self.visit(child) for child in arguments))
+        generic, types = self.field(node, "type"), tuple(self.visit(child) for child in arguments)
+        self._instantiate(generic, types, node)
+        return Index(generic, types)
+
+    def _instantiate(self, generic: Expr, types: tuple[Expr, ...], at: Node) -> None:
+        if isinstance(generic, Attr) and types:
+            self.scan.effects.append(Instantiated(self.start(at), generic, types))
 
     def on_slice_type(self, node: Node) -> Expr:
         values = [self.visit(child) for child in parts(node)]
@@ -140,8 +147,8 @@ class Expressions(Walker):
             first, *rest = parts(node)
             is_second_index = node.type == first.type == "index_expression"
             callee = self.visit(first) if is_second_index else self._callee(first)
-            for child in rest:
-                self.visit(child)
+            types = (one for child in rest for one in (parts(child) if child.type == "type_arguments" else [child]))
+            self._instantiate(callee, tuple(map(self.visit, types)), node)
             return callee
         return self.visit(node)
 
@@ -154,7 +161,7 @@ class Expressions(Walker):
         conversion = function is not None and (function.type in _TYPE_LITERALS or written in (b"(*", b"(["))
         conversion = conversion and function is not None and not self._is_value(function)
         callee = self.noted(function, Note.TYPE) if conversion else self._callee(function)
-        self.field(node, "type_arguments")
+        self._instantiate(callee, tuple(map(self.visit, parts(node.child_by_field_name("type_arguments")))), node)
         args = tuple(self.visit(child) for child in nodes)
         self.note = before
         name = callee.name if isinstance(callee, Named) else ""

@@ -10,7 +10,7 @@ from lsp_indexer_graph import reasons
 from lsp_indexer_graph.model import EntryKind, NodeKind
 
 from ...flow.models import Catalogue
-from ...flow.names import Unit, definitions
+from ...flow.names import Library, Meanings, Unit, definitions, merged
 from ...flow.program import Objects, Start
 from ...scan.facts import MODULE, NOWHERE, Def, Parameter, Trait
 from ...scan.terms import Defined, Imported
@@ -140,9 +140,21 @@ class PythonProgram(Fixtures):
     def _lists_subclasses(self) -> bool:
         return any(b"__subclasses__" in unit.scan.text for unit in self.units.values())
 
-    def is_made_by_others(self, cls: Def) -> bool:
+    def _metaclasses(self, cls: Def) -> Meanings:
         written = [(self.home[c], c.noted("metaclass")) for c in self.lineage(cls).order if c.noted("metaclass")]
-        return any(self.methods(meta, "__call__") for place in written for meta in definitions(self.declared(*place)))
+        return merged(self.declared(*place) for place in written)
+
+    def is_made_by_others(self, cls: Def) -> bool:
+        return any(self.methods(meta, "__call__") for meta in definitions(self._metaclasses(cls)))
+
+    def unruled_makers(self, cls: Def) -> tuple[str, ...]:
+        metaclasses = (
+            m.name for m in self._metaclasses(cls) if isinstance(m, Library) and not self.is_standard(m.name)
+        )
+        return (*super().unruled_makers(cls), *metaclasses)
+
+    def reads_heirs(self, standard: str) -> bool:
+        return not standard.startswith("builtins.")
 
     def handed_over(self, symbol: Def) -> str:
         if symbol.kind is not NodeKind.CLASS:

@@ -178,6 +178,8 @@ class Objects(Definitions):
                 self.object(value, None, name) if value is not None and value.type == "object" else self.visit(value)
             )
             self.this = before
+            if decorators and value is not None:
+                self.escape(given, node, Way.DECORATED)
             if node.type == "pair":
                 self.bind(name, given, node, scope=scope, weak=True)
             elif holder is not None and at is not None:

@@ -30,6 +30,7 @@ _GLOBALS = frozenset(
     "Worker SharedWorker WebSocket EventSource XMLHttpRequest navigator customElements".split()
 )
 _STANDARD = _GLOBALS | NODE | {"import"}
+_INERT_BASES = frozenset("Object Function Array Map Set Error TypeError RangeError events EventTarget".split())
 
 
 class _Argument(NamedTuple):
@@ -242,6 +243,9 @@ class TypeScriptProgram(Program):
 
     def is_standard(self, name: str) -> bool:
         return self.package_of(name).partition("/")[0] in _STANDARD
+
+    def reads_heirs(self, standard: str) -> bool:
+        return self.package_of(standard) not in _INERT_BASES
 
     def may_be_narrowed(self, unit: Unit, site: Site) -> bool:
         receiver = site.receiver
