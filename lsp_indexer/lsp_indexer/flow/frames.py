@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from lsp_indexer_graph.model import FUNCTIONS, NodeKind
 
@@ -15,7 +15,7 @@ from .network import EMPTY, Exit, Network, Reach, Value, Var
 from .program import Program
 from .traces import Call, Trace
 from .types import OPEN, Type, Types
-from .values import Box, Pool
+from .values import Box, LibraryName, LibraryObject, Pool
 
 _TYPES = (NodeKind.INTERFACE, NodeKind.TYPE)
 
@@ -168,6 +168,17 @@ class Frames:
     def call_at(self, symbol: Def, callee: Var, args: tuple[Var, ...], result: Var | None, trace: Trace) -> Call:
         """A call that the language makes for many sites, so that it has a definition's place and not theirs."""
         return Call(self.program.home[symbol].scan.path, symbol.start, trace, callee, args, result)
+
+    def reach_in(self, holder: Value) -> Reach:
+        """How far a value escapes that is put into something which is not the project's."""
+        name = (
+            holder.name if isinstance(holder, LibraryName) else holder.type if isinstance(holder, LibraryObject) else ""
+        )
+        return self.reach_of([name] * bool(name))
+
+    def reach_of(self, libraries: Iterable[str]) -> Reach:
+        is_foreign = any(name[0] != "<" and not self.program.is_standard(name) for name in libraries)
+        return Reach.EXPOSED if is_foreign else Reach.LOST
 
     def exit_at(self, symbol: Def, way: Way, detail: str = "") -> Exit:
         return Exit(

@@ -54,6 +54,11 @@ class Inheritors:
                 else:
                     self.network.escape(value, Reach.EXPOSED, exit)
 
+    def reach_of_result(self, method: Def) -> Reach:
+        """For a method that a library may call."""
+        holder = self.program.holder(method)
+        return self.frames.reach_of(self._makers.get(holder, ()) if holder else ())
+
     def _may_be_read(self, name: str) -> bool:
         """A private member that the project never reads is there for the library, as a stream's `_write` is."""
         return self.program.is_public(name) or name not in self.program.read_members
@@ -68,7 +73,7 @@ class Inheritors:
             if self._may_be_read(name) and not is_own:
                 self.network.escape(self.outside.functions_in(value), Reach.CALLED, exit)
         elif not any(program.own_field(owner, name) for owner in program.lineage(cls).order):
-            self.network.escape(value, Reach.LOST, exit)  # the field is the library's own
+            self.network.escape(value, self.frames.reach_of(self._makers[cls]), exit)  # the field is the library's own
 
     def _calls_of(self, cls: Def) -> set[str]:
         """The members that its methods call. A callback of its own is unlikely to be the standard library's too."""

@@ -12,16 +12,16 @@ from lsp_indexer_graph.model import NodeKind
 from ..scan import scopes, terms
 from ..scan.facts import CALL, IMPLICIT, MODULE, NOWHERE, Binding, Def, Note, Scan, Site, Way
 from ..scan.terms import Expr, Term
-from .frames import has_members
+from .frames import has_members, is_function
 from .library import Application
 from .lookups import Lookups
 from .models import LITERAL, Rule, Shape
-from .names import Slot, Unit, definitions
-from .network import EMPTY, Reach, Values, Var
+from .names import Library, Meanings, Slot, Unit, definitions
+from .network import EMPTY, Reach, Value, Values, Var
 from .program import Objects
 from .traces import Call, Trace
 from .types import Type
-from .values import Box, Instance, LibraryObject
+from .values import Box, Definition, Instance, LibraryObject, Method
 
 _Kind = TypeVar("_Kind", bound=Term)
 _OPERATORS = (Note.OPERATOR, Note.COMPARISON)
@@ -150,7 +150,20 @@ class Operands:
                     (method, *self.members.overrides.overriders(method)) if method.kind is NodeKind.METHOD else ()
                 ):
                     self.network.flow(base, self.frames.of(one).receiver)
+            if term in self._callees and self.program.followed and self._is_librarys(term.name, answered):
+                exit = self.at(term.position).exit(Way.LIBRARY)
+                self.network.escape(self.network.derive(base, Method, self._functions), Reach.CALLED, exit)
         return var
+
+    def _is_librarys(self, name: str, answered: Meanings) -> bool:
+        """A method that has no rule. If its receiver is a function, that has a library's named type."""
+        if not answered:
+            return name not in self.program.definers and not self.program.models.knows_method(name)
+        return all(isinstance(one, Library) and not self.program.models.of(one.name) for one in answered)
+
+    def _functions(self, value: Value, into: Var) -> None:
+        if isinstance(value, Definition | Method) and is_function(value.symbol):
+            self.network.flow(self.network.constant(value), into)
 
     def _meant(self, term: terms.Imported | terms.Here | terms.Implied) -> Var:
         meanings = self.program.denote(self.unit, term)
@@ -257,8 +270,9 @@ class Operands:
                 keywords = tuple((entry.label, entry.value) for entry in term.entries)
                 return self.apply(rule, Site(IMPLICIT, "", term.position, term.owner, None, keywords=keywords))
         if not classes or declared.is_open:
+            reach = max(map(self.frames.reach_in, declared.unknown), default=Reach.LOST)
             for entry in term.entries:
-                self.network.escape(self.of(entry.value), Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
+                self.network.escape(self.of(entry.value), reach, at.exit(Way.UNKNOWN_HOLDER))
             return self.frames.unknown_of(declared) if term.entries or not declared.is_open else own
         for cls in classes:
             names = list(self.program.home[cls].scan.scopes[cls.members].declared) if has_members(cls) else []

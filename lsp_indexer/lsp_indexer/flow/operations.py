@@ -55,9 +55,12 @@ class Operations:
     def op_class_of(self, instance: Var) -> Var:
         return self.lookups.class_of(instance)
 
-    def op_module(self, name: Var) -> Var:
+    def op_module(self, name: Var | None = None) -> Var:
+        """With no name, the one that the call is in."""
         unit: Unit | None = self.lookups.program.units.get(self.call.path)
-        return self.lookups.modules(unit, name, self.call) if unit else self.lookups.frames.unknown
+        if unit and name is None:
+            return self.lookups.frames.values(self.lookups.program.module_of(unit))
+        return self.lookups.modules(unit, name, self.call) if unit and name else self.lookups.frames.unknown
 
     def op_special(self, operand: Var, method: str, *args: Var) -> Var:
         call = self.call.inner(EMPTY, args, Var() if self.rule.returns_special else None, Via.BUILTIN)

@@ -186,8 +186,8 @@ class Protocols:
                 elif isinstance(target, Unknown | LibraryName) or (
                     isinstance(target, Instance) and self._is_borrowed(target)
                 ):
-                    for lost in (value, keys):
-                        self.network.escape(lost, Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
+                    self.network.escape(value, self.frames.reach_in(target), at.exit(Way.UNKNOWN_HOLDER))
+                    self.network.escape(keys, Reach.LOST, at.exit(Way.UNKNOWN_HOLDER))
 
         self.network.store_in(var, value, at.exit(Way.UNKNOWN_HOLDER))
         self.network.watch(var, each)

@@ -138,7 +138,8 @@ class Solution:
         if program.is_loosely_read(program.home[function]) or (is_implicit and not frame.is_called):
             self.frames.open(function)
         if is_implicit and Trait.SPECIAL not in function.traits and function.role is not Role.FIXTURE:
-            self.network.escape(frame.result, Reach.LOST, self.frames.exit_at(function, Way.RETURNED))
+            reach = self.lookups.stores.inheritors.reach_of_result(function)
+            self.network.escape(frame.result, reach, self.frames.exit_at(function, Way.RETURNED))
 
     def let_out(self, unread: Mapping[str, Collection[str]]) -> None:
         """What escapes though no site lets it."""
