@@ -100,7 +100,7 @@ class Operands:
 
     def _name(self, term: terms.Name) -> Var:
         index, bindings = scopes.find(self.scan.scopes, term.scope, term.name, term.position)
-        if index == NOWHERE and term.name == self.program.name_member:
+        if index == NOWHERE and term.name and term.name == self.program.name_member:
             return self.members.load(self.frames.values(self.program.module_of(self.unit)), term.name)
         if term.position in self.unit.answers or index == NOWHERE:
             written = self.program.denote(self.unit, term) if index in (NOWHERE, MODULE) else ()
