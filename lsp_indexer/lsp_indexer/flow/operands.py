@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from lsp_indexer_graph.model import NodeKind
+from lsp_indexer_graph.model import NodeKind, Role
 
 from ..scan import scopes, terms
 from ..scan.facts import CALL, IMPLICIT, MODULE, NOWHERE, Binding, Def, Note, Scan, Site, Way
@@ -18,6 +18,7 @@ from .lookups import Lookups
 from .models import LITERAL, Rule, Shape
 from .names import Library, Meanings, Slot, Unit, definitions
 from .network import EMPTY, Reach, Value, Values, Var
+from .overrides import is_structural
 from .program import Objects
 from .traces import Call, Trace
 from .types import Type
@@ -153,7 +154,16 @@ class Operands:
             if term in self._callees and self.program.followed and self._is_librarys(term.name, answered):
                 exit = self.at(term.position).exit(Way.LIBRARY)
                 self.network.escape(self.network.derive(base, Method, self._functions), Reach.CALLED, exit)
+        elif term not in self._callees and (declared := list(filter(self._is_declared, definitions(answered)))):
+            # Its calls are calls of the interface's member too, though only the objects' own members flow here.
+            methods = (self._constant(self.pool.method(method, True, True)) for method in declared)
+            return self.network.union((var, *methods))
         return var
+
+    def _is_declared(self, symbol: Def) -> bool:
+        holder = self.program.holder(symbol)
+        is_method = symbol.kind is NodeKind.METHOD and symbol.role is not Role.ACCESSOR
+        return is_method and holder is not None and is_structural(holder)
 
     def _is_librarys(self, name: str, answered: Meanings) -> bool:
         """A method that has no rule. If its receiver is a function, that has a library's named type."""
