@@ -93,7 +93,7 @@ class CallLinker:
         hits = [
             hit
             for hit in hits
-            if not (hit.via is Via.DECORATOR and (hit.symbol in dispatched or hit.symbol in virtual))
+            if not (hit.via is Via.DECORATOR and (hit.symbol in dispatched or (hit.exact and hit.symbol in virtual)))
         ]
         if len(hits) > FEW and all(hit.via in (Via.OPERATOR, Via.DECORATOR) for hit in hits):
             hits = self._distinct(hits)
