@@ -24,12 +24,12 @@ from tempfile import TemporaryDirectory
 import common
 from generator import running
 from generator.dialects import DIALECTS
-from generator.judging import judge
+from generator.judging import Verdict, judge
 from generator.programs import FAMILY, Program, generate
 from generator.templates import load
 
 SHARES = ("called complete", "called found", "target complete", "target found")
-COLUMNS = ("programs", "lies", "lies per 1,000", "unstable edges", *SHARES, "no symbol", "programs a minute")
+COLUMNS = ("programs", "broken", "lies", "lies per 1,000", "unstable edges", *SHARES, "no symbol", "programs a minute")
 
 
 def batches(language: str, options: argparse.Namespace) -> Iterator[list[Program]]:
@@ -44,6 +44,31 @@ def keep(folder: Path, language: str, program: Program) -> None:
     running.write(home, running.project(language, [program]))
 
 
+def runs(language: str, programs: list[Program], work: Path) -> bool:
+    with TemporaryDirectory() as folder:
+        running.write(Path(folder), running.project(language, programs))
+        try:
+            running.trace(language, Path(folder), programs, work)
+        except running.BrokenProgram:
+            return False
+    return True
+
+
+def judged(language: str, batch: list[Program], options: argparse.Namespace) -> Verdict:
+    """A few chains join steps that do not fit. Such a program fails as it runs, and is named and left out."""
+    server = options.server if language == "python" else None
+    try:
+        return judge(language, batch, options.work, server, rename=not options.no_rename)
+    except running.BrokenProgram:
+        broken = [program for program in batch if not runs(language, [program], options.work)]
+        if not broken or broken == batch:
+            raise
+    print("broken", language, *(f"seed {program.seed}" for program in broken), flush=True)
+    verdict = judged(language, [program for program in batch if program not in broken], options)
+    verdict.counts["broken"] += len(broken)
+    return verdict
+
+
 def measure(language: str, options: argparse.Namespace) -> Counter[str]:
     counts, started = Counter(), time.monotonic()
     for batch in batches(language, options):
@@ -55,8 +80,7 @@ def measure(language: str, options: argparse.Namespace) -> Counter[str]:
                 running.write(Path(folder), running.project(language, batch))
                 running.trace(language, Path(folder), batch, options.work)
             continue
-        server = options.server if language == "python" else None
-        verdict = judge(language, batch, options.work, server, rename=not options.no_rename)
+        verdict = judged(language, batch, options)
         counts.update(verdict.counts + Counter({"lies": len(verdict.lies), "unstable edges": len(verdict.unstable)}))
         doubts = verdict.doubts if options.verbose else []
         for kind, findings in ("lie", verdict.lies), ("unstable", verdict.unstable), ("doubt", doubts):
