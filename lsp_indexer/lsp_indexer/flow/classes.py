@@ -155,6 +155,7 @@ class Classes(Names):
             # Of classes that take each other's place, the first in an order would hide the members of the rest.
             types = [d for d in own if d.kind in (NodeKind.INTERFACE, NodeKind.TYPE)]
             is_either = len(own) - len(types) > 1 or any(isinstance(one, Slot) or _is_variable(one) for one in meanings)
+            is_either |= len(own) > len(types) and None in meanings
             bases += types if is_either else own
             libraries += [name for name in names if name not in self.plain_bases]
             libraries += [name for one in own if one not in bases for name in self.lineage(one).libraries]

@@ -74,6 +74,10 @@ class Members(ClassMembers):
                     rule = self.program.models.of_member(receiver.type, name)
                 elif (own := self._rule_as_written(receiver, name)) and own not in self.program.models.catch_alls:
                     rule = own
+                elif isinstance(receiver, Unknown) and rule and "self" not in rule.takes_names:
+                    # The rule of `object.__getattribute__` is for a call that gives the object as an argument.
+                    bound = self.program.models.of_member(Shape.OBJECT, name)
+                    rule = bound if bound and "self" in bound.takes_names else rule
                 found.append(self._by_rule(rule, receiver) if rule else self.frames.value(meaning))
                 if not self.program.models.is_built_in(meaning.name.rpartition(".")[0]):
                     self.on_wild(name)

@@ -162,6 +162,9 @@ class Solution:
         for unit, naming in (pair for pair in self.namings if pair[1].escapes):
             meanings = (*program.module_of(naming.unit), *program.whole_module(naming.unit))
             escape(frames.values(meanings), Reach.LOST, Exit(unit.scan.path, naming.position, Way.BY_PATH))
+        for function in (d for unit in self.files if unit.scan.flaw for d in unit.scan.defs if is_function(d)):
+            for given in frames.of(function).params:
+                escape(given, Reach.LOST, frames.exit_at(function, Way.MISREAD))
         named: dict[str, Exit] = {}
         for path, names in sorted(unread.items()):
             named |= {name: Exit(path, 0, Way.UNREAD) for name in program.names.intersection(names) - named.keys()}

@@ -104,6 +104,7 @@ class Way(StrEnum):
     LOOKUP = "is found by a computed lookup"
     NAMED = "is named in a string"
     UNREAD = "is named in a file that was not wholly read"
+    MISREAD = "is passed to a function in a file that was not wholly read"
     RETURNED = "is returned to a caller that is not known"
     LOADED = "is in a module that a computed import may load"
     BY_PATH = "is in a module that may be loaded by this path"
