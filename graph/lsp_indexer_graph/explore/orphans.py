@@ -117,8 +117,9 @@ def orphans(
     life.reach(node.id for node in nodes if node.kind is NodeKind.FILE)
     spared = [node for node in map(life.nodes.__getitem__, kept) if node.id not in life.reached]
     life.reach(kept)
-    # With no entry point a project is a library, and what its public symbols use is in use.
-    programs = {language_group(node.language) for node in nodes if node.kind is NodeKind.ENTRY}
+    # With no entry point a project is a library, and what its public symbols use is in use. Go's have `init` too.
+    entries = (node for node in nodes if node.kind is NodeKind.ENTRY and (node.language, node.name) != ("go", "init"))
+    programs = {language_group(node.language) for node in entries}
     api = {n.id for n in nodes if n.public and language_group(n.language) not in programs} - life.reached
     life.reach(api)
     life.doubt()
