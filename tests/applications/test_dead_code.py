@@ -38,7 +38,7 @@ def test_a_kept_symbol_needs_a_reason(shop):
 
 
 def test_a_go_library_with_an_init_function_is_still_a_library(tmp_path):
-    source = "package codec\n\nfunc init() {}\nfunc Encode() { pack() }\nfunc pack() {}\nfunc spare() {}\n"
+    source = "package codec\n\nfunc init() {}\nfunc Encode() { pack() }\nfunc pack() {}\nfunc spare() {}\nfunc _() {}\n"
     root = projects.write(tmp_path, {"go.mod": "module example.com/codec\n\ngo 1.22\n", "codec.go": source})
     lsp_indexer.index(root, precise=True)
     assert [o["name"] for o in lsp_indexer.Index(root).orphans().result["orphans"]] == ["spare", "Encode"]

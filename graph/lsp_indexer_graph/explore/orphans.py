@@ -84,6 +84,7 @@ class _Life:
     def is_judged(self, node: Node) -> bool:
         """Any other symbol lives as long as what holds it does."""
         is_plain = node.role in (Role.NONE, Role.ACCESSOR) and not node.test and node.name != "default"
+        is_plain &= (node.language, node.name) != ("go", "_")  # it is there for the compiler to check
         owner = self.nodes.get(self._parents.get(node.id, ""))
         is_of_type = node.kind is NodeKind.METHOD and node.language != "go" and owner and owner.kind not in _OBJECTS
         return node.kind in _LISTED and is_plain and not is_of_type and node.id not in self._inherited

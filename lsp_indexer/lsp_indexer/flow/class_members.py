@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -48,6 +49,7 @@ class ClassMembers:
         self.frames = frames
         self.program = frames.program
         self.network = frames.network
+        self.bound_from: dict[Var, list[Var]] = defaultdict(list)  # where a class's attribute goes as it is read
         self.pool = frames.pool
         self.boxes = frames.boxes
         self.overrides = overrides
@@ -258,6 +260,7 @@ class ClassMembers:
 
     def bind(self, member: Member, var: Var, receiver: Value) -> Var:
         bound = Var()
+        self.bound_from[var].append(bound)
         self.network.watch(var, partial(self._bind_all, member, receiver, bound))
         return bound
 

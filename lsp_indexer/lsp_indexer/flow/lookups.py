@@ -427,12 +427,15 @@ class Lookups:
                 while var is not None:
                     verdicts[var], var = True, came_from[var]
                 return True
-            for target in var.targets or () if var not in verdicts else ():
+            for target in self._onward(var) if var not in verdicts else ():
                 if target not in came_from and not target.values.isdisjoint(vague):
                     came_from[target] = var
                     pending.append(target)
         verdicts.update(dict.fromkeys(came_from, False))
         return False
+
+    def _onward(self, var: Var) -> list[Var]:
+        return [*(var.targets or ()), *self.members.bound_from.get(var, ())]
 
     def _is_invoked(self, var: Var) -> bool:
         """Through a method of functions, such as `call` or `bind`."""

@@ -102,12 +102,15 @@ class CallLinker:
         is_wide = len({hit.symbol for hit in own}) > FEW
         # A generator that overrides another one here gets there by dispatch, if at all.
         resumed = set[Def]().union(*(overriders(hit.symbol) for hit in hits if hit.via is Via.FOR and hit.exact))
+        # One that works with or without options seems to give both its inner function and the object which that makes.
+        has_decorator = any(hit.via is Via.DECORATOR and hit.symbol.kind is NodeKind.FUNCTION for hit in hits)
         targets: list[Target] = []
         for hit in hits:
             assert hit.via is not None
             via = Via.CALLBACK if hit.via in (Via.LIBRARY, Via.CALL) and hit.callee in passed else hit.via
             is_guess = is_wide if via is Via.CONSTRUCTOR else hit.via in crowded and via is not Via.CALLBACK
             is_guess |= via is Via.FOR and hit.symbol in resumed
+            is_guess |= via is Via.DECORATOR and hit.symbol.name == self.program.call_method and has_decorator
             targets += self._of_hit(hit, _AMBIGUOUS if is_guess else _INFERRED, via)
         return targets
 
