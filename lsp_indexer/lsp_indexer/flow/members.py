@@ -87,6 +87,8 @@ class Members(ClassMembers):
                     found.append(self.member(self.pool.unknown, name).var)
             else:
                 found.append(self.frames.value(meaning))
+                if receiver in self.pool.anything and name in self.program.assigned_members:
+                    self.on_wild(name)  # an object that has escaped may have been given a member of this name
         return self.network.union(found)
 
     def _rule_as_written(self, receiver: Value, name: str) -> Rule | None:
