@@ -44,13 +44,17 @@ def keep(folder: Path, language: str, program: Program) -> None:
     running.write(home, running.project(language, [program]))
 
 
-def runs(language: str, programs: list[Program], work: Path) -> bool:
+def run(language: str, programs: list[Program], work: Path) -> None:
     with TemporaryDirectory() as folder:
         running.write(Path(folder), running.project(language, programs))
-        try:
-            running.trace(language, Path(folder), programs, work)
-        except running.BrokenProgram:
-            return False
+        running.trace(language, Path(folder), programs, work)
+
+
+def runs(language: str, program: Program, work: Path) -> bool:
+    try:
+        run(language, [program], work)
+    except running.BrokenProgram:
+        return False
     return True
 
 
@@ -60,7 +64,7 @@ def judged(language: str, batch: list[Program], options: argparse.Namespace) -> 
     try:
         return judge(language, batch, options.work, server, rename=not options.no_rename)
     except running.BrokenProgram:
-        broken = [program for program in batch if not runs(language, [program], options.work)]
+        broken = [program for program in batch if not runs(language, program, options.work)]
         if not broken or broken == batch:
             raise
     print("broken", language, *(f"seed {program.seed}" for program in broken), flush=True)
@@ -76,9 +80,7 @@ def measure(language: str, options: argparse.Namespace) -> Counter[str]:
         if options.keep and options.programs == 1:
             keep(options.keep, language, batch[0])
         if options.no_index:
-            with TemporaryDirectory() as folder:
-                running.write(Path(folder), running.project(language, batch))
-                running.trace(language, Path(folder), batch, options.work)
+            run(language, batch, options.work)
             continue
         verdict = judged(language, batch, options)
         counts.update(verdict.counts + Counter({"lies": len(verdict.lies), "unstable edges": len(verdict.unstable)}))

@@ -51,7 +51,6 @@ def _is_variable(meaning: Meaning) -> bool:
 
 
 class Classes(Names):
-    followed = False  # its scanner accounts for every value. Otherwise any use as a value is a gap
     plain_bases: frozenset[str] = frozenset()  # libraries' bases that add nothing which could call a method
 
     def __init__(self, units: dict[str, Unit]) -> None:

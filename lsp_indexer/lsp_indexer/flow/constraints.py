@@ -332,11 +332,15 @@ class Constraints(Operands):
                 protocols.copied(operand) if is_slice else protocols.item(operand, self.key(key)), call.result
             )
 
+    @cached_property
+    def _foreign(self) -> ForeignOperators:
+        return ForeignOperators(self.lookups.outside)
+
     def _operator(self, site: Site, call: Call, operand: Var) -> None:
         protocols, flow, name = self.protocols, self.network.flow, site.name
         call.via = Via.OPERATOR if site.note is Note.COMPARISON else Via(site.note)
         protocols.operate(operand, name, call)
-        ForeignOperators(self.lookups.outside).hand_over(site, operand, call)
+        self._foreign.hand_over(site, operand, call)
         if site.note is Note.SUBSCRIPT and call.args:
             self._subscript(site.args[0], call, operand)
         elif site.note is Note.WITH and call.result is not None:

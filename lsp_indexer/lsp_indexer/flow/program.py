@@ -68,6 +68,7 @@ class Objects(Enum):
 
 
 class Program(Classes):
+    followed = False  # its scanner accounts for every value. Otherwise any use as a value is a gap
     objects = Objects.FIXED
     explicit_receiver = False  # a method that is taken from its class has its receiver as a first argument
     spreads_results = False  # the several results of one call can be the arguments of another

@@ -215,7 +215,7 @@ class Linker:
             reached = (program.holder(symbol) for one in found.targets if (symbol := program.symbols.get(one.id)))
             rivals = definers.difference(*map(program.related, holders), reached)
             is_ours = bool(definitions(answered)) or (VARIABLE in solved.unit.answers[site.position])
-            escaped = rivals.intersection(solution.outside.held) if program.followed else rivals
+            escaped = (cls for cls in rivals if not program.followed or cls in solution.outside.held)
             if is_ours and any(program.own(cls, site.name) for cls in escaped):
                 search = Search(site.name, HELD * program.followed)
                 file.search(site, search, f"a use of `{site.name}`: its receiver may have other types")
