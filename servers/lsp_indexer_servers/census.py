@@ -19,7 +19,7 @@ from .errors import ServerFault
 from .harvest import locations
 from .positions import byte_column, column_of, from_lsp, line_of, pack, to_lsp, width
 from .protocol import listed
-from .questions import Call, Document, Entry, Location, Outline
+from .questions import Call, Document, Entry, Location, Outline, spelling_of
 
 _KIND = lsp.SymbolKind
 _CALLABLE = (_KIND.Function, _KIND.Method, _KIND.Constructor, _KIND.Operator)
@@ -60,6 +60,7 @@ class Census:
             await self.client.until_ready()
             for path in list(self.client.opened) if any(entry.identity for entry, _ in self._items.values()) else ():
                 await self.client.until_diagnosed(path, sure=False)  # clangd answers from an index that lags
+            self._items = dict(sorted(self._items.items()))  # not in the order in which the answers came
             if self._hierarchy and not await self._outgoing():
                 await self._incoming()
             await self._overrides()
@@ -119,7 +120,7 @@ class Census:
             for call in listed(reply):
                 caller, spans = _place(call["from"]), call["fromRanges"]
                 if caller not in known:
-                    caller = self._writer(caller, spans, str(item["name"]))
+                    caller = self._writer(caller, spans, spelling_of(item["name"]))
                 self._add(caller, spans, callee, item)
 
     def _writer(self, caller: Location, spans: list[Any], name: str) -> Location:

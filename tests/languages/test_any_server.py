@@ -45,6 +45,7 @@ int main() {
 }
 CASE(small) {
   geo::scale(1);
+  geo::Shape().area();
 }
 -- src/other.c --
 static int local(void) { return 2; }
@@ -61,6 +62,7 @@ CALLS = {
 }
 if int(re.search(r"version (\d+)", subprocess.getoutput("clangd --version"))[1]) < 20:  # later ones give no line here
     CALLS.add(("src/main.cpp::small_case.body", "src/shapes.cpp::geo.scale", "9"))
+    CALLS.add(("src/main.cpp::small_case.body", "src/shapes.cpp::geo.Shape.area", "10"))
 
 
 def test_clangd_indexes_cpp_by_configuration_alone(root):
