@@ -179,8 +179,14 @@ class Expressions(Strings):
         return self.subscript(node, "__getitem__")
 
     def on_slice(self, node: Node) -> Expr:
-        self.children(node)
+        self.not_followed(node)
         return SLICE
+
+    def bounds(self, parameters: Node | None) -> None:
+        """The types after the colons of `[T: Model, U: (int, str)]`."""
+        for parameter in (inner for outer in parts(parameters) for inner in parts(outer)):
+            if parameter.type == "constrained_type":
+                self.noted(parts(parameter)[-1], Note.TYPE)
 
     def _type_arguments(self, base: str, nodes: list[Node]) -> tuple[Expr, ...]:
         typed = 0 if base.endswith("Literal") else 1 if base.endswith("Annotated") else len(nodes)

@@ -232,6 +232,7 @@ class PythonScanner(Statements):
     def _callable(self, function: Def, node: Node) -> Expr:
         written = parts(node.child_by_field_name("parameters"))
         with self.owned_by(function):
+            self.bounds(node.child_by_field_name("type_parameters"))
             parameters = [self._parameter(child) for child in written]
             function.returns = self.noted(node.child_by_field_name("return_type"), Note.TYPE)
         if node.child_by_field_name("return_type") is not None:
@@ -268,6 +269,7 @@ class PythonScanner(Statements):
         symbol = self._declare(NodeKind.CLASS, node, decorators)
         self._decorate(symbol, decorators)
         with self.owned_by(symbol):
+            self.bounds(node.child_by_field_name("type_parameters"))
             written = self._bases(symbol, parts(node.child_by_field_name("superclasses")))
             unit_test = any("TestCase" in base for base in written)
             if self.function is None and (unit_test or (self.scan.test and (written or "Test" in symbol.name))):

@@ -377,5 +377,6 @@ class Statements(Expressions):
         alias = self.define(NodeKind.TYPE, self.text(name), node, name, None)
         alias.public = not alias.name.startswith("_") and self.function is None
         with self.owned_by(alias):
+            self.bounds(name.next_named_sibling)
             alias.returns = self.noted(right, Note.TYPE)
         self.bind(alias.name, Defined(alias.index), node)

@@ -14,6 +14,7 @@ from ...scan.facts import (
     Note,
     Scan,
     Site,
+    Way,
 )
 from ...scan.terms import (
     NOTHING,
@@ -86,6 +87,10 @@ class Strings(Walker):
             return PLAIN_STRING
         if node.end_byte - node.start_byte > 4:
             self.quoted_code.update(_CODE.findall(self.source, node.start_byte + 1, node.end_byte))
+        if holes and "t" in self.text(node.children[0]).lower():  # a t-string keeps its values, for its reader to use
+            for hole in (child for child in inner if child.id in holes):
+                self.escape(holes[hole.id], hole, Way.TEMPLATE, exposed=True)
+            return None
         if holes:
             pieces = (holes[child.id] if child.id in holes else self.text(child) for child in inner)
             return self.composed(self.pattern(node), pieces, node)

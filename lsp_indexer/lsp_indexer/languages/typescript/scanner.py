@@ -80,6 +80,11 @@ class TypeScriptScanner(Objects):
     def on_throw_statement(self, node: Node) -> Expr:
         self.escape(self.inner(node), node, Way.THROWN)
 
+    def on_with_statement(self, node: Node) -> Expr:
+        """Any name in the body may be a member of the object."""
+        self.escape(self.field(node, "object"), node, Way.SYNTAX, exposed=True)
+        self.field(node, "body")
+
     def on_expression_statement(self, node: Node) -> Expr:
         exposed, value = len(self.exposed), self.inner(node)
         if self.scan.language == "vue" and parts(node) and parts(node)[0].type == "parenthesized_expression":
