@@ -179,3 +179,28 @@ def test_prose_that_only_a_bundlers_settings_spell_selects_nothing(root):
     projects.commit(projects.write(root, files | {"build.config.js": "module.exports = { copy: './docs' };\n"}))
     lsp_indexer.index(root, precise=True)
     assert projects.ask(projects.write(root, {"docs/a.md": "new"}), "tests")["result"]["tests"] == []
+
+
+PARTLY_NAMED = """
+-- pkg/__init__.py --
+-- mail_plugin.py --
+def by_ending(): ...
+-- apart.py --
+def apart(): ...
+apart()
+-- test_names.py --
+import importlib, library, os
+def test_start(): importlib.import_module(f"pkg.cmd_{os.environ['X']}")
+def test_ending(): library.take(importlib.import_module(f"{os.environ['X']}_plugin"))
+def test_elsewhere(): importlib.import_module(f"linked.{os.environ['X']}")
+"""
+
+
+def test_a_name_that_is_partly_known_loads_what_fits_it(root):
+    names = [f"cmd_{number}" for number in range(100)]  # more than a set of values holds
+    commands = "".join(f"-- pkg/{name}.py --\ndef run_{name}(): ...\nrun_{name}()\n" for name in names)
+    lsp_indexer.index(projects.write(root, PARTLY_NAMED + commands), precise=True, servers=["ty"])
+    index = lsp_indexer.Index(root)
+    assert not index.callers("by_ending").complete
+    assert [test["name"] for test in index.tests("apart").result["tests"]] == ["test_ending", "test_elsewhere"]
+    assert all(index.tests(f"run_{name}").result["share"] == 1 for name in names)

@@ -9,7 +9,9 @@ from lsp_indexer_graph.takers import ANY_MODULE, Taker, Takers
 
 from ..flow.constraints import Constraints
 from ..flow.lookups import Load
+from ..flow.names import Module, Unit
 from ..flow.network import Reach, Var
+from ..flow.program import Program
 from ..flow.solver import Solution
 from ..flow.values import ModuleValue, Text
 from ..scan.facts import CODE, USE, Note
@@ -38,15 +40,22 @@ def takers(solution: Solution) -> Takers:
 
 
 def _loaded(solution: Solution, load: Load) -> Iterator[str]:
-    program = solution.program
-    for value in load.gives.values:
-        yield from (
-            (unit.scan.path for unit in program.module_units(value.key)) if isinstance(value, ModuleValue) else ()
-        )
-        yield from [ANY_MODULE] * (value is solution.pool.some_module)
-    for name in load.names.values:
-        if isinstance(name, Text) and name.text and "*" not in name.text:
-            yield from (unit.scan.path for unit in program.imported_units(program.units[load.at.path], name.text, ""))
+    """`gives` is bounded, so the modules that fit a name are found again."""
+    program, unit = solution.program, solution.program.units[load.at.path]
+    patterns = [name.text if isinstance(name, Text) else "" for name in load.names.values]
+    fitting = [_fitting(program, unit, pattern) for pattern in patterns]
+    given = (program.module_units(value.key) for value in load.gives.values if isinstance(value, ModuleValue))
+    yield from (one.scan.path for units in (*fitting, *given) for one in units)
+    if solution.pool.some_module in load.gives.values and not all(fitting):
+        yield ANY_MODULE
+
+
+def _fitting(program: Program, unit: Unit, pattern: str) -> list[Unit]:
+    """Nothing for a name whose start is not known."""
+    if pattern and "*" not in pattern:
+        return program.imported_units(unit, pattern, "")
+    meanings = program.modules_matching(unit, pattern) if pattern.lstrip("./")[:1] not in ("", "*") else ()
+    return [one for meaning in meanings if isinstance(meaning, Module) for one in program.module_units(meaning.key)]
 
 
 def _candidates(file: Constraints) -> Iterator[tuple[Var, str, int]]:

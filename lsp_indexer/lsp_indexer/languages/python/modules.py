@@ -126,7 +126,8 @@ class Modules(Program):
         if not pattern.strip("*."):
             return tuple(Module(_module(other.scan.path)) for other in self.never_imported)
         dotted = {"." + _module(path).replace("/", "."): _module(path) for path in self.units}
-        return tuple(Module(dotted[name]) for name in matching(dotted, "*." + pattern.lstrip("*.")))
+        ending = pattern.lstrip(".")
+        return tuple(Module(dotted[name]) for name in matching(dotted, ending if ending[0] == "*" else f"*.{ending}"))
 
     def imported_units(self, unit: Unit, module: str, member: str) -> list[Unit]:
         modules = [meaning.key for meaning in self.module(unit, module) if isinstance(meaning, Module)]
