@@ -65,7 +65,10 @@ class CallLinker:
 
     def resolve(self, site: Site, call: Call, found: Findings) -> Resolution:
         self._position, own = site.position, [hit for hit in found.hits if hit.via is None]
-        indirect = self.indirect([hit for hit in found.hits if hit.via is not None], own)
+        others = [hit for hit in found.hits if hit.via is not None]
+        indirect = self.indirect(
+            self._applied(others) if site.kind is not CALL and site.note is Note.DECORATOR else others, own
+        )
         indirect += [Target(n.symbol.id, EdgeKind.REFERENCES, _INFERRED, n.via) for n in found.named]
         if site.kind is not CALL:
             return Resolution(SiteClass.INTERNAL, indirect) if indirect else NOTHING
@@ -82,6 +85,14 @@ class CallLinker:
 
     def _external(self, name: str, confidence: Confidence, via: Via) -> Target:
         return Target(external_id(self.unit.scan.language, name), _CALLS, confidence, via)
+
+    def _applied(self, hits: list[Hit]) -> list[Hit]:
+        """For `@factory(...)`. One that also works bare then gives its inner function, not what that makes."""
+        program, frames = self.program, self.solution.frames.frames
+        inner = (frames[hit.symbol] for hit in hits if hit.symbol.kind is NodeKind.FUNCTION and hit.symbol in frames)
+        made = {value.cls for frame in inner for value in frame.result.values if isinstance(value, Instance)}
+        uncalled = {method for cls in made for method in program.methods(cls, program.call_method)}
+        return [hit for hit in hits if hit.symbol not in uncalled]
 
     def indirect(self, hits: list[Hit], own: list[Hit]) -> list[Target]:
         """What the language or a library calls for a site."""
