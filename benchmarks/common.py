@@ -48,9 +48,10 @@ def environment(code: Path) -> dict[str, str]:
 
 
 def indexer(code: Path, *words: str) -> str:
-    return subprocess.run(
-        [INDEXER, *words], cwd=code, env=environment(code), check=True, capture_output=True, text=True
-    ).stdout
+    done = subprocess.run([INDEXER, *words], cwd=code, env=environment(code), capture_output=True, text=True)
+    sys.stderr.write(done.stderr if done.returncode else "")
+    done.check_returncode()
+    return done.stdout
 
 
 def python_peer(work: Path, requirement: str) -> Path:
